@@ -1,0 +1,1 @@
+"""Volterrafaces: face enrollment and identification."""

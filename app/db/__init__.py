@@ -1,0 +1,1 @@
+"""The schema and the connection to it."""

@@ -1,0 +1,1 @@
+"""The recognition engines behind one interface, and what turns their scores into decisions."""

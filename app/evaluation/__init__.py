@@ -1,0 +1,1 @@
+"""The papers' evaluation protocol, with no service."""
