@@ -55,6 +55,8 @@ class Model(ABC):
     """A fitted, immutable model. It holds no gallery."""
 
     engine: "Engine"
+    # True for a published method, whose candidates must keep the order of its own scores.
+    keeps_order: ClassVar[bool] = False
 
     def prepare(self, face: FaceImage) -> Bytes:
         """A probe's prepared row (L,). A model may leave out work on parts that it does not read."""
@@ -75,6 +77,21 @@ class Model(ABC):
     @abstractmethod
     def arrays(self) -> Arrays:
         """What `Engine.load` needs to make this model again."""
+
+    def sketch(self, vectors: Bytes) -> Floats | None:
+        """Gallery vectors (n, V) as centred rows (n, d) whose cosines roughly follow `score`.
+
+        A large gallery compresses them to pick a shortlist. With None, every subject is always scored.
+        """
+        return None
+
+    def sketch_probes(self, probes: NDArray[Any]) -> Floats:
+        """Probes (m, ...) as rows (m, d) in the space of `sketch`."""
+        raise NotImplementedError
+
+    def as_probes(self, vectors: Bytes) -> NDArray[Any] | None:
+        """Gallery vectors (n, V) as probes, as near as the stored form allows, or None if it does not."""
+        return None
 
     def patch_votes(self, probe: NDArray[Any], enrolled: Enrolled) -> PatchVotes | None:
         """Each patch's vote for each subject, or None for a model without patches."""
