@@ -1,19 +1,33 @@
 """A photo to its faces: found, aligned and cut out."""
 
-import threading
+import math
 from collections.abc import Sequence
 from typing import Literal
 
-import dlib
 import numpy as np
 
-from app.imaging.decode import Photo
-from app.imaging.resample import fit_within, resize, to_grey, warp
+from app.imaging.decode import Photo, open_photo
+from app.imaging.detect import detect
+from app.imaging.hog import Detection
+from app.imaging.landmarks import locate, similarity
+from app.imaging.resample import fit_within, to_grey, turned
+from app.imaging.store import encode_png
 from app.imaging.types import Box, FaceImage, FoundFace, Framing
 
 MAX_FACE_SIDE = 256
 MAX_CROP_SIDE = 128
-_local = threading.local()
+# A large JPEG is decoded at a reduced size, as long as that leaves every face this many pixels.
+MIN_FACE_DETAIL = 56
+
+
+def find_faces(photo: Photo, framing: Framing, min_face: int | None = None) -> list[FoundFace]:
+    """The faces of a photo, largest first. `min_face` is the smallest to look for, in pixels."""
+    if framing == "crops":
+        pixels = fit_within(photo.pixels(MAX_FACE_SIDE / max(photo.width, photo.height)), MAX_FACE_SIDE)
+        return [FoundFace(Box(0, 0, photo.width, photo.height), FaceImage(pixels))]
+    detections, turn = detect(photo, min_face)
+    faces = [_cut_out(photo, detection, turn) for detection in sorted(detections, key=lambda d: d.size)]
+    return sorted(faces, key=_area, reverse=True)
 
 
 def infer_framing(photo: Photo) -> Framing:
@@ -21,33 +35,55 @@ def infer_framing(photo: Photo) -> Framing:
 
 
 def pick_face(faces: Sequence[FoundFace], photo: Photo, how: Literal["largest", "central"]) -> FoundFace:
-    if how == "largest":
-        return max(faces, key=lambda face: face.box.width * face.box.height)
-    return min(
-        faces,
-        key=lambda f: abs(
-            complex(2 * f.box.x + f.box.width - photo.width, 2 * f.box.y + f.box.height - photo.height)
-        ),
-    )
+    def off_centre(face: FoundFace) -> float:
+        box = face.box
+        return math.hypot(2 * box.x + box.width - photo.width, 2 * box.y + box.height - photo.height)
+
+    return max(faces, key=_area) if how == "largest" else min(faces, key=off_centre)
 
 
 def warm_up() -> None:
-    """Load the detector."""
+    """Load the priors and compile the loops, so that the first request does not wait for them."""
+    ramp = np.add.outer(np.arange(96), np.arange(96)).astype(np.uint8)
+    find_faces(open_photo(encode_png(ramp)), "photos")
+    locate(ramp, 48 + 48j, 48)
 
 
-def find_faces(photo: Photo, framing: Framing, min_face: int | None = None) -> list[FoundFace]:
-    if framing == "crops":
-        pixels = fit_within(photo.pixels(MAX_FACE_SIDE / max(photo.width, photo.height)), MAX_FACE_SIDE)
-        return [FoundFace(Box(0, 0, photo.width, photo.height), FaceImage(pixels))]
-    if not hasattr(_local, "hog"):
-        _local.hog = dlib.get_frontal_face_detector()
-    scale = min(80 / (min_face or min(photo.width, photo.height) / 6), 1500 / max(photo.width, photo.height))
-    pixels = resize(photo.pixels(scale), max(int(photo.width * scale), 1), max(int(photo.height * scale), 1))
-    faces = []
-    for r in _local.hog(np.ascontiguousarray(to_grey(pixels)), 0):
-        step = r.width() / 128
-        cut = warp(pixels, complex(r.left(), r.top()) - 64 * step * (1 + 1j), step, step * 1j, 256, 256)
-        x, y = max(int(r.left() / scale), 0), max(int(r.top() / scale), 0)
-        w, h = min(int(r.right() / scale), photo.width) - x, min(int(r.bottom() / scale), photo.height) - y
-        faces.append(FoundFace(Box(x, y, w, h), FaceImage(cut, (128.0, 0.0, 64.0, 54.0))))
-    return sorted(faces, key=lambda face: -face.box.width * face.box.height)
+def _cut_out(photo: Photo, detection: Detection, turn: int) -> FoundFace:
+    pixels = photo.pixels(MIN_FACE_DETAIL / detection.size)
+    scale = pixels.shape[1] / photo.width
+    centre, size = detection.centre * scale, detection.size * scale
+    region = _square(centre, 2 * size, pixels.shape[1], pixels.shape[0])
+    cut = pixels[region.y : region.y + region.height, region.x : region.x + region.width]
+    cut = turned(fit_within(cut, MAX_FACE_SIDE), turn)
+
+    # A point of the cut is `origin + step * point` in the decoded photo.
+    step = max(region.width, region.height) / max(cut.shape[:2]) * (-1j) ** (turn // 90)
+    middle = complex(region.x + region.width / 2, region.y + region.height / 2)
+    origin = middle - step * complex(cut.shape[1], cut.shape[0]) / 2
+
+    landmarks = locate(to_grey(cut), (centre - origin) / step, size / abs(step))
+    side, corner = similarity(landmarks.points)
+    return FoundFace(
+        box=_square(detection.centre, detection.size, photo.width, photo.height),
+        image=FaceImage(cut, (side.real, side.imag, corner.real, corner.imag)),
+        confidence=1 / (1 + math.exp(-1 - 2 * detection.score)),
+        turn=turn,
+        landmarks=tuple((round(p.real), round(p.imag)) for p in (origin + step * landmarks.points) / scale),
+        aligned=landmarks.settled,
+    )
+
+
+def _square(centre: complex, size: float, width: int, height: int) -> Box:
+    """A square clipped to the image, and never empty."""
+
+    def span(middle: float, limit: int) -> tuple[int, int]:
+        start = min(max(round(middle - size / 2), 0), limit - 1)
+        return start, max(min(round(middle + size / 2), limit) - start, 1)
+
+    (x, box_width), (y, box_height) = span(centre.real, width), span(centre.imag, height)
+    return Box(x, y, box_width, box_height)
+
+
+def _area(face: FoundFace) -> int:
+    return face.box.width * face.box.height

@@ -45,3 +45,11 @@ def warp(pixels: Pixels, origin: complex, across: complex, down: complex, width:
         borderMode=cv2.BORDER_REPLICATE,
     )
     return resize(np.asarray(sampled, np.uint8), width, height)
+
+
+def turned(pixels: Pixels, degrees: int) -> Pixels:
+    """A copy, turned clockwise by a multiple of 90 degrees."""
+    if degrees == 0:
+        return pixels.copy()
+    how = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
+    return np.asarray(cv2.rotate(pixels, how[degrees]), np.uint8)

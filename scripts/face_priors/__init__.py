@@ -1,0 +1,1 @@
+"""The steps of build_face_priors.py."""
