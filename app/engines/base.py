@@ -89,13 +89,13 @@ class Model(ABC):
         """Probes (m, ...) as rows (m, d) in the space of `sketch`."""
         raise NotImplementedError
 
-    def as_probes(self, vectors: Bytes) -> NDArray[Any] | None:
-        """Gallery vectors (n, V) as probes, as near as the stored form allows, or None if it does not."""
-        return None
-
     def patch_votes(self, probe: NDArray[Any], enrolled: Enrolled) -> PatchVotes | None:
         """Each patch's vote for each subject, or None for a model without patches."""
         return None
+
+    def vote(self, probe: NDArray[Any], enrolled: Enrolled) -> tuple[Floats, PatchVotes | None]:
+        """One probe's `score` (s,) and `patch_votes`. A model overrides this to find both in one pass."""
+        return self.score(probe[None], enrolled)[0], self.patch_votes(probe, enrolled)
 
     def known_subjects(self) -> Ints | None:
         """The only subjects that the model can name, or None if it can name anyone enrolled."""
