@@ -1,0 +1,182 @@
+"""`kdda-svm`: kernel direct discriminant analysis of whole faces, then an SVM or the nearest neighbour."""
+
+from dataclasses import fields
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from app.core.design import BLOCK
+from app.core.edges import EDGE_LENGTH, edge_directions
+from app.core.kdda import Kernel, KernelKind, kdda, median_squared_distance, squared_distances
+from app.core.ordering import in_order
+from app.core.svm import OneAgainstRest, Pairwise, default_cost
+from app.core.types import Bytes, Floats, Ints, Map, Progress, no_progress
+from app.engines.base import Arrays, Engine, Enrolled, Model, Options, TrainingSet
+from app.errors import InvalidError
+from app.imaging.render import render
+from app.imaging.types import FaceImage
+
+# The Gram matrix is quadratic in the faces, and the pairwise classifiers in the people.
+MAX_FACES = 5000
+MAX_PEOPLE = 500
+
+_MACHINES: dict[str, type[OneAgainstRest] | type[Pairwise]] = {
+    "one-against-rest": OneAgainstRest,
+    "pairwise": Pairwise,
+}
+
+
+class KddaOptions(Options):
+    size: int = Field(48, ge=16, le=128, description="The side of the face, in pixels.")
+    kernel: KernelKind = "rbf"
+    degree: int = Field(2, ge=1, le=5, description="The polynomial kernel's degree.")
+    kernel_width: float = Field(
+        3, ge=0.01, le=1000, description="KDDA's sigma^2, in median squared distances between faces."
+    )
+    sigma2: float | None = Field(
+        None, ge=1e3, le=1e12, description="KDDA's sigma^2 in squared grey levels, in place of kernel_width."
+    )
+    features: int | None = Field(None, ge=1, description="At most, and by default, the people less one.")
+    eta: float | None = Field(None, ge=1e-9, le=1e6, description="Added to the within-class eigenvalues.")
+    classifier: Literal["one-against-rest", "pairwise", "nearest"] = "one-against-rest"
+    svm_width: float = Field(
+        0.5, ge=0.001, le=1000, description="The SVM's sigma^2, in total variances of the features."
+    )
+    c: float | None = Field(None, ge=1e-3, le=1e5, description="The SVM's cost of a margin error.")
+
+
+class KddaModel(Model):
+    """A gallery vector is a face's edge directions, then its KDDA features.
+
+    The classifier orders the subjects. Two people give KDDA a single feature, on which any stranger lands
+    somewhere, so the score comes from the edges.
+    """
+
+    keeps_order = True
+
+    def __init__(self, engine: Engine, options: KddaOptions, arrays: Arrays) -> None:
+        self.engine = engine
+        self._options = options
+        self._arrays = dict(arrays)
+        self._kernel = Kernel(options.kernel, float(arrays["sigma2"]), options.degree)
+        kind = _MACHINES.get(options.classifier)
+        self._machine = kind(**{f.name: arrays[f"svm_{f.name}"] for f in fields(kind)}) if kind else None
+
+    @cached_property
+    def _faces(self) -> Floats:
+        return self._arrays["faces"] - self._arrays["mean"]
+
+    def features(self, prepared: Bytes) -> Floats:
+        """The KDDA features (n, M), the most discriminant first."""
+        gram = self._kernel(prepared - self._arrays["mean"], self._faces)
+        return gram @ self._arrays["weights"] - self._arrays["centre"]
+
+    def encode(self, prepared: Bytes) -> NDArray[Any]:
+        size = self._options.size
+        result = np.empty((len(prepared), EDGE_LENGTH + len(self._arrays["centre"])), np.float32)
+        for start in range(0, len(prepared), 256):
+            rows = prepared[start : start + 256]
+            edges = edge_directions(rows.reshape(-1, size, size) / np.float32(255))
+            result[start : start + 256] = np.hstack([edges, self.features(rows)])
+        return result
+
+    def project(self, prepared: Bytes) -> Bytes:
+        return self.encode(prepared).view(np.uint8)
+
+    def score(self, probes: NDArray[Any], enrolled: Enrolled) -> Floats:
+        gallery = enrolled.vectors[enrolled.rows].view(np.float32)
+        cosines = probes[:, :EDGE_LENGTH] @ gallery[:, :EDGE_LENGTH].T
+        scores = np.maximum.reduceat(cosines, enrolled.starts[:-1], axis=1)
+        asked, known = probes[:, EDGE_LENGTH:], self.known_subjects()
+        # Negative ids are calibration's yardsticks: they get their similarity, and are no rivals.
+        rivals = enrolled.subjects >= 0
+        preference = np.full(scores.shape, -np.inf)
+        if known is None:
+            distances = squared_distances(asked, gallery[:, EDGE_LENGTH:])
+            preference = -np.minimum.reduceat(distances, enrolled.starts[:-1], axis=1)
+        elif (live := np.isin(enrolled.subjects, known)).any():
+            preference[:, live] = self._decide(asked, np.searchsorted(known, enrolled.subjects[live]))
+        scores[:, rivals] = in_order(scores[:, rivals], preference[:, rivals])
+        return scores
+
+    def _decide(self, features: Floats, among: Ints) -> Floats:
+        assert self._machine is not None
+        gram = Kernel("rbf", self._options.svm_width)(features, self._arrays["features"])
+        step = max(1, BLOCK // len(among) ** 2)
+        return np.vstack([self._machine.decide(gram[i : i + step], among) for i in range(0, len(gram), step)])
+
+    def arrays(self) -> Arrays:
+        return self._arrays
+
+    def known_subjects(self) -> Ints | None:
+        return self._arrays["subjects"] if self._machine else None
+
+    def describe(self) -> dict[str, Any]:
+        found = {"sigma2": self._kernel.sigma2, "features": len(self._arrays["centre"])}
+        if self._machine:
+            found["c"] = float(self._arrays["c"])
+        return self._options.model_dump(exclude_none=True) | found
+
+
+class KddaEngine(Engine):
+    name = "kdda-svm"
+    options_type = KddaOptions
+    pipeline = 1
+    options: KddaOptions
+
+    @property
+    def preparation(self) -> str:
+        return f"plain-{self.options.size}"
+
+    def prepare(self, face: FaceImage) -> Bytes:
+        return render(face, self.options.size).ravel()
+
+    def fit(self, data: TrainingSet, map: Map = map, progress: Progress = no_progress) -> Model | None:
+        options = self.options
+        order = np.argsort(data.subjects, kind="stable")
+        subjects, labels = np.unique(data.subjects[order], return_inverse=True)
+        _check_limits(len(labels), len(subjects))
+        if len(subjects) < 2:
+            return None
+        faces = data.prepared[order]
+        mean = faces.mean(axis=0).astype(np.float32)
+        centred = faces - mean
+        if not (typical := median_squared_distance(centred)):
+            return None
+        sigma2 = options.sigma2 or options.kernel_width * typical
+        gram = Kernel(options.kernel, sigma2, options.degree)(centred, centred)
+        progress(0.2)
+        weights = kdda(gram, labels, options.features, options.eta)
+        if not weights.size:
+            return None
+        features = gram @ weights
+        del gram
+        scale = np.sqrt(features.var(axis=0).sum())
+        centre = features.mean(axis=0) / scale
+        arrays = {"faces": faces, "mean": mean, "sigma2": np.array(sigma2), "subjects": subjects}
+        arrays |= {"weights": weights / scale, "centre": centre}
+        if options.classifier in _MACHINES:
+            arrays |= self._fit_svm(features / scale - centre, labels, lambda s: progress(0.3 + 0.7 * s))
+        return self.load(arrays)
+
+    def _fit_svm(self, features: Floats, labels: Ints, progress: Progress) -> dict[str, NDArray[Any]]:
+        gram = Kernel("rbf", self.options.svm_width)(features, features)
+        cost = self.options.c or default_cost(gram)
+        machine = _MACHINES[self.options.classifier].fit(gram, labels, cost, progress)
+        arrays = {f"svm_{name}": array for name, array in vars(machine).items()}
+        return arrays | {"features": features.astype(np.float32), "c": np.array(cost)}
+
+    def load(self, arrays: Arrays) -> Model:
+        return KddaModel(self, self.options, arrays)
+
+
+def _check_limits(faces: int, people: int) -> None:
+    if faces > MAX_FACES or people > MAX_PEOPLE:
+        raise InvalidError(
+            "gallery_too_large",
+            f"kdda-svm trains on at most {MAX_FACES:,} faces of {MAX_PEOPLE:,} people, and this gallery has "
+            f"{faces:,} of {people:,}. Use the volterra engine for it.",
+        )
