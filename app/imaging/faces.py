@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from app.imaging.decode import Photo, open_photo
-from app.imaging.detect import detect
+from app.imaging.detect import FACE_DETAIL, detect
 from app.imaging.hog import Detection
 from app.imaging.landmarks import locate, similarity
 from app.imaging.resample import fit_within, to_grey, turned
@@ -16,8 +16,6 @@ from app.imaging.types import Box, FaceImage, FoundFace, Framing
 
 MAX_FACE_SIDE = 256
 MAX_CROP_SIDE = 128
-# A large JPEG is decoded at a reduced size, as long as that leaves every face this many pixels.
-MIN_FACE_DETAIL = 56
 
 
 def find_faces(photo: Photo, framing: Framing, min_face: int | None = None) -> list[FoundFace]:
@@ -50,7 +48,7 @@ def warm_up() -> None:
 
 
 def _cut_out(photo: Photo, detection: Detection, turn: int) -> FoundFace:
-    pixels = photo.pixels(MIN_FACE_DETAIL / detection.size)
+    pixels = photo.pixels(0.8 * FACE_DETAIL / detection.size)
     scale = pixels.shape[1] / photo.width
     centre, size = detection.centre * scale, detection.size * scale
     region = _square(centre, 2 * size, pixels.shape[1], pixels.shape[0])

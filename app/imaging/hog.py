@@ -26,8 +26,9 @@ class Detection:
     size: float
     score: float
 
-    def scaled(self, factor: float) -> "Detection":
-        return Detection(self.centre * factor, self.size * factor, self.score)
+    def repeats(self, other: "Detection") -> bool:
+        """Whether the two boxes are nearly the same."""
+        return abs(self.centre - other.centre) < 0.15 * self.size and 0.8 < self.size / other.size < 1.25
 
     def covers(self, other: "Detection") -> bool:
         """Whether the two boxes are on one face."""

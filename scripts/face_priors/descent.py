@@ -29,7 +29,7 @@ def learn_descent(examples: Sequence[Example], rng: np.random.Generator) -> dict
 
 
 def _view(example: Example, rng: np.random.Generator) -> tuple[Pixels, Points]:
-    centre, size = example.boxes[0]
+    centre, size = example.boxes[0].centre, example.boxes[0].size
     span = 2 * size * np.exp(complex(rng.normal(0, 0.1), rng.normal(0, 0.17)))
     return distorted_view(example, centre + size * scatter(rng, 0.045), span, VIEW_SIDE, rng)
 

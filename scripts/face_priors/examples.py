@@ -1,6 +1,6 @@
 """Model-labelled example faces, and the distortions that stretch a few of them over many conditions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -8,8 +8,9 @@ import dlib
 import numpy as np
 
 from app.imaging.decode import open_photo
+from app.imaging.hog import Detection, scan
 from app.imaging.landmarks import CANONICAL, Points, similarity
-from app.imaging.resample import resize, to_grey, warp
+from app.imaging.resample import to_grey, warp
 from app.imaging.types import Pixels
 
 # dlib lists the image's right eye first, each eye from its outer corner.
@@ -19,29 +20,27 @@ MIRRORED = [3, 2, 1, 0, 4]
 
 @dataclass(frozen=True)
 class Example:
-    """A photo's central face. `boxes` has the (centre, size) of anything face-like, the central face first."""
+    """A photo's central face. `boxes` has anything face-like, the central face first."""
 
     grey: Pixels
     points: Points
-    boxes: list[tuple[complex, float]]
+    boxes: list[Detection]
 
     def mirrored(self) -> "Example":
         width = self.grey.shape[1]
-        boxes = [(width - centre.conjugate(), size) for centre, size in self.boxes]
+        boxes = [replace(box, centre=width - box.centre.conjugate()) for box in self.boxes]
         return Example(self.grey[:, ::-1].copy(), width - self.points.conj()[MIRRORED], boxes)
 
 
 def label_photos(folder: Path, predictor_file: Path, rng: np.random.Generator) -> list[Example]:
     """Each photo and its mirror image, labelled by dlib's detector and 5-point predictor."""
-    detector, predictor = dlib.get_frontal_face_detector(), dlib.shape_predictor(str(predictor_file))
+    predictor = dlib.shape_predictor(str(predictor_file))
     examples = []
     for path in sorted(folder.rglob("*.jpg")):
         grey = to_grey(open_photo(path.read_bytes()).pixels())
         middle = complex(*grey.shape[::-1]) / 2
-        rectangles = detector.run(resize(grey, 2 * grey.shape[1], 2 * grey.shape[0]), 0, -0.4)[0]
-        boxes = [(complex(r.center().x, r.center().y) / 2, r.width() / 2) for r in rectangles]
-        boxes.sort(key=lambda box: abs(box[0] - middle))
-        if not boxes or abs(boxes[0][0] - middle) > boxes[0][1] / 3:
+        boxes = sorted(scan(grey, middle, 2.2 * middle, 32, -0.5), key=lambda box: abs(box.centre - middle))
+        if not boxes or abs(boxes[0].centre - middle) > boxes[0].size / 3:
             continue
         unlabelled = Example(grey, CANONICAL, boxes)
         flipped = unlabelled.mirrored()
@@ -53,7 +52,7 @@ def label_photos(folder: Path, predictor_file: Path, rng: np.random.Generator) -
 
 def _predict(predictor: dlib.shape_predictor, example: Example, rng: np.random.Generator) -> Points:
     """The median over jittered boxes, which is steadier than any one prediction."""
-    centre, size = example.boxes[0]
+    centre, size = example.boxes[0].centre, example.boxes[0].size
     guesses = []
     for _ in range(5):
         at, half = centre + size * scatter(rng, 0.03), size * rng.uniform(0.47, 0.53)
