@@ -1,0 +1,100 @@
+"""Transactions on SQLite and Postgres, with the same guarantees on both."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, Executable, create_engine, exc
+from sqlalchemy.orm import Session
+
+from app.db.columns import AnyRow
+from app.errors import UnavailableError
+
+WAIT_SECONDS = 30
+
+
+def _unavailable(error: exc.SQLAlchemyError) -> UnavailableError:
+    cause = getattr(error, "orig", None)
+    state = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or ""
+    if state in ("SQLITE_FULL", "53100"):
+        return UnavailableError("storage_full", "The database's disk is full.")
+    if state.startswith(("SQLITE_IOERR", "58")):
+        return UnavailableError("storage_failed", "The database cannot use its disk, which may be full.")
+    if isinstance(error, exc.TimeoutError) or state.startswith(("SQLITE_BUSY", "55P03", "40")):
+        return busy()
+    return UnavailableError(
+        "database_unavailable", "The database cannot be reached, or refuses the connection."
+    )
+
+
+def busy() -> UnavailableError:
+    return UnavailableError("database_busy", "The database is too busy to take this now.")
+
+
+class Database:
+    """Postgres as it is; `SqliteDatabase` adds what SQLite needs."""
+
+    def __init__(self, url: URL, **connect_args: Any) -> None:
+        self.engine: Engine = create_engine(
+            url,
+            hide_parameters=True,
+            pool_size=8,
+            max_overflow=8,
+            pool_timeout=WAIT_SECONDS,
+            pool_pre_ping=url.get_backend_name() != "sqlite",
+            connect_args=connect_args,
+        )
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError) as error:
+            raise _unavailable(error) from error
+
+    def first(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> AnyRow | None:
+        """One query with no session around it, for the paths that every request takes."""
+        with self.connect() as connection:
+            return connection.execute(statement, parameters).first()
+
+    def read(self) -> AbstractContextManager[Session]:
+        """A session that sees one moment of the database."""
+        return self._session(writes=False)
+
+    def write(self) -> AbstractContextManager[Session]:
+        """A session that commits at the end of the block."""
+        return self._session(writes=True)
+
+    @contextmanager
+    def _session(self, writes: bool) -> Iterator[Session]:
+        with self.connect() as connection:
+            self._begin(connection, writes)
+            with Session(connection) as session:
+                yield session
+                if writes:
+                    session.flush()
+                    connection.commit()
+                session.expunge_all()
+
+    def _begin(self, connection: Connection, writes: bool) -> None:
+        if not writes:
+            connection.execution_options(isolation_level="REPEATABLE READ")
+        connection.begin()
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        """A transaction in which no other process changes the schema."""
+        with self.connect() as connection, connection.begin():
+            connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('volterrafaces'))")
+            yield connection
+
+    def scrub(self) -> bool:
+        """Remove what deleted rows left in the files, and say whether that worked.
+
+        Postgres leaves this to its own vacuum and log retention.
+        """
+        return True
+
+    def close(self) -> None:
+        self.engine.dispose()
