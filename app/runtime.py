@@ -1,0 +1,30 @@
+"""The only wiring: from settings to the database, the caches and the services."""
+
+import multiprocessing
+import os
+import signal
+import threading
+
+from app.config import Settings
+from app.db.connect import open_database
+from app.logs import configure_logs
+from app.services.context import Context
+from app.services.replica import Replica
+
+
+def build_context(settings: Settings) -> Context:
+    db = open_database(settings.database)
+    decoders = min(os.cpu_count() or 1, 4)
+    return Context(settings, db, Replica(db, settings), threading.BoundedSemaphore(max(2, decoders)))
+
+
+def set_up_process(settings: Settings) -> None:
+    """What a process that answers or trains needs once."""
+    configure_logs(settings.log_level)
+    if parent := multiprocessing.parent_process():
+
+        def stop_with_parent() -> None:
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+        threading.Thread(target=stop_with_parent, daemon=True).start()

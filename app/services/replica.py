@@ -1,0 +1,121 @@
+"""This process's cache of active models, bounded in bytes."""
+
+import json
+from collections import OrderedDict
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Lock
+from typing import NamedTuple
+from weakref import WeakValueDictionary
+
+from sqlalchemy import select
+
+from app.config import Settings
+from app.db.database import Database
+from app.db.tables import Collection, ModelVersion
+from app.engines.calibration import starter_calibration
+from app.engines.registry import create_engine, engine_class, starter_for
+from app.errors import ProductError, UnavailableError
+from app.imaging.types import Framing
+from app.services.live_model import LiveModel
+from app.services.model_store import read_model
+from app.services.state import CollectionState, StaleStateError, read_state
+
+
+class _Entry(NamedTuple):
+    key: str
+    live: LiveModel
+
+
+class Replica:
+    """Holds one model a collection, checked against the model's random id on every use."""
+
+    def __init__(self, db: Database, settings: Settings) -> None:
+        self._db = db
+        self._models_dir = settings.models_path
+        self._budget = settings.cache_megabytes << 20
+        self._entries: OrderedDict[int, _Entry] = OrderedDict()
+        self._lock = Lock()
+        self._loading: WeakValueDictionary[int, Lock] = WeakValueDictionary()
+
+    @property
+    def nbytes(self) -> int:
+        with self._lock:
+            return self._nbytes()
+
+    def live(self, state: CollectionState, framing: Framing) -> LiveModel:
+        """The active model, or for an empty collection its starter under `framing`."""
+        if state.active_model_id:
+            return self._cached(state.pk, state.active_model_id, lambda: self._load(state))
+        key = json.dumps([state.engine, state.options, framing])
+        return self._cached(state.pk, key, lambda: self._starter(state, framing))
+
+    def refresh(self, fill: bool = False) -> None:
+        """Follow the database off the request path, and forget what is deleted.
+
+        With `fill`, load the collections that are not held too, the latest changed first, while they fit.
+        """
+        with self._db.read() as session:
+            query = select(Collection.pk, Collection.name).where(Collection.active_model_id.is_not(None))
+            names = dict(session.execute(query.order_by(Collection.last_change_at.desc())).all())
+        with self._lock:
+            for pk in self._entries.keys() - names.keys():
+                del self._entries[pk]
+            self._trim()
+            # Oldest first, so that going through them leaves their order as it was.
+            held = [pk for pk, entry in self._entries.items() if entry.live.has_gallery]
+        for pk in names if fill else held:
+            if fill and self.nbytes > self._budget / 2:
+                return
+            # A collection that cannot load must not hold up the rest; its own requests get the cause.
+            with suppress(ProductError, StaleStateError):
+                state = read_state(self._db, names[pk])
+                with self.live(state, state.framing or "photos").gallery(state):
+                    pass
+
+    def _cached(self, collection_pk: int, key: str, load: Callable[[], LiveModel]) -> LiveModel:
+        with self._lock:
+            if live := self._hit(collection_pk, key):
+                return live
+            loading = self._loading.setdefault(collection_pk, Lock())
+        with loading:
+            with self._lock:
+                if live := self._hit(collection_pk, key):
+                    return live
+            live = load()
+            with self._lock:
+                self._entries[collection_pk] = _Entry(key, live)
+                self._entries.move_to_end(collection_pk)
+                self._trim()
+            return live
+
+    def _trim(self) -> None:
+        while len(self._entries) > 1 and self._nbytes() > self._budget:
+            self._entries.popitem(last=False)
+
+    def _hit(self, collection_pk: int, key: str) -> LiveModel | None:
+        entry = self._entries.get(collection_pk)
+        if entry is None or entry.key != key:
+            return None
+        self._entries.move_to_end(collection_pk)
+        return entry.live
+
+    def _nbytes(self) -> int:
+        return sum(entry.live.nbytes for entry in self._entries.values())
+
+    def _load(self, state: CollectionState) -> LiveModel:
+        with self._db.read() as session:
+            query = select(ModelVersion).join(Collection, Collection.active_model_id == ModelVersion.id)
+            row = session.scalar(query.where(ModelVersion.id == state.active_model_id))
+            if row is None or row.version is None:
+                raise StaleStateError
+            if row.pipeline != engine_class(row.engine).pipeline:
+                raise UnavailableError(
+                    "model_rebuilding",
+                    "The model is from another release, and is being rebuilt from the faces.",
+                )
+            return LiveModel(self._db, row.pk, row.version, *read_model(session, row, self._models_dir))
+
+    def _starter(self, state: CollectionState, framing: Framing) -> LiveModel:
+        model = starter_for(create_engine(state.engine, state.options, framing, self._models_dir))
+        return LiveModel(self._db, None, 0, model, starter_calibration(model))

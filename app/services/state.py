@@ -1,0 +1,51 @@
+"""The one row that tells a request which model answers, and how fresh a replica must be."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
+
+from sqlalchemy import bindparam, select
+
+from app.db.database import Database, busy
+from app.db.tables import Collection
+from app.imaging.types import Framing
+from app.services.lookup import is_collection_name, no_collection
+
+Result = TypeVar("Result")
+
+
+class CollectionState(NamedTuple):
+    pk: int
+    name: str
+    engine: str
+    options: dict[str, Any]
+    framing: Framing | None
+    framing_inferred: bool
+    false_match_rate: float
+    active_model_id: str | None
+    revision: int
+
+
+class StaleStateError(Exception):
+    """The active model or the framing changed since the state was read. Read it again."""
+
+
+_columns = Collection.__table__.c
+_STATE = select(*(_columns[field] for field in CollectionState._fields)).where(
+    _columns.name == bindparam("name")
+)
+
+
+def read_state(db: Database, name: str) -> CollectionState:
+    row = db.first(_STATE, {"name": name}) if is_collection_name(name) else None
+    if row is None:
+        raise no_collection(name)
+    return CollectionState(*row)
+
+
+def with_fresh_state(db: Database, name: str, attempt: Callable[[CollectionState], Result]) -> Result:
+    """Run `attempt` again for as long as other writers overtake it."""
+    for _ in range(20):
+        with suppress(StaleStateError):
+            return attempt(read_state(db, name))
+    raise busy()

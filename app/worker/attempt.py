@@ -1,0 +1,83 @@
+"""One attempt at a training job, under a heartbeat."""
+
+import time
+from contextlib import suppress
+from threading import Event, Thread
+
+import structlog
+
+from app.errors import ProductError, UnavailableError
+from app.services import leases
+from app.services.context import Context
+from app.services.leases import Lease, LeaseLostError
+from app.services.training_run import run_training
+
+log = structlog.get_logger()
+
+_BEAT_SECONDS = 0.5
+
+
+class _StoppingError(Exception):
+    """The worker was told to stop."""
+
+
+class Attempt:
+    def __init__(self, ctx: Context, lease: Lease, stopping: Event) -> None:
+        self._ctx = ctx
+        self._lease = lease
+        self._stopping = stopping
+        self._progress = 0.0
+        self._lost = False
+        self._over = Event()
+
+    def run(self) -> None:
+        heart = Thread(target=self._beat, daemon=True)
+        heart.start()
+        started = time.monotonic()
+        try:
+            outcome = self._train()
+        except LeaseLostError:
+            outcome = "abandoned"
+        finally:
+            self._over.set()
+            heart.join()
+        if outcome == "interrupted":
+            leases.release(self._ctx, self._lease)
+        log.info("training", id=self._lease.id, outcome=outcome, seconds=round(time.monotonic() - started, 2))
+
+    def _train(self) -> str:
+        if self._lease.crashes >= leases.MAX_CRASHES:
+            return self._fail(
+                f"The worker died {self._lease.crashes} times on this training. It may lack memory."
+            )
+        try:
+            run_training(self._ctx, self._lease, self._report)
+        except _StoppingError:
+            return "interrupted"
+        except LeaseLostError:
+            raise
+        except ProductError as error:
+            # When the database is at fault, the job is not: it is taken up again once its lease runs out.
+            if error.code.startswith(("database_", "storage_")):
+                raise
+            return self._fail(error.detail)
+        except Exception as error:
+            log.exception("training crashed", id=self._lease.id)
+            return self._fail(f"An internal error ({type(error).__name__}). The worker's log has the trace.")
+        return "succeeded"
+
+    def _fail(self, cause: str) -> str:
+        leases.fail(self._ctx, self._lease, cause)
+        return "failed"
+
+    def _report(self, share: float) -> None:
+        if self._lost:
+            raise LeaseLostError
+        if self._stopping.is_set():
+            raise _StoppingError
+        self._progress = max(self._progress, round(float(share), 3))
+
+    def _beat(self) -> None:
+        while not self._lost and not self._over.wait(_BEAT_SECONDS):
+            with suppress(UnavailableError):
+                self._lost = not leases.renew(self._ctx, self._lease, self._progress)
