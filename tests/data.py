@@ -31,7 +31,11 @@ def orl_folder():
 @cache
 def orl_pixels(person, shot):
     """ORL's person 1..40, shot 1..10, as a (112, 92) array."""
-    return np.asarray(Image.open(orl_folder() / f"s{person}" / f"{shot}.pgm"))
+    data = (orl_folder() / f"s{person}" / f"{shot}.pgm").read_bytes()
+    if data.startswith(b"P5\r\n"):
+        # The wheel's copy went through a line-end conversion, which costs two of the files a byte.
+        data = data.replace(b"\r\n", b"\n") + data[-1:]
+    return np.asarray(Image.open(io.BytesIO(data)))
 
 
 def encode(pixels, format="PNG", **options):
@@ -43,3 +47,9 @@ def encode(pixels, format="PNG", **options):
 def orl(person, shot):
     """An ORL crop as PNG bytes."""
     return encode(orl_pixels(person, shot))
+
+
+def orl_photo(*faces, format="PNG"):
+    """ORL faces, each a (person, shot), side by side on a dark ground: a photo, not a crop."""
+    panels = [np.pad(orl_pixels(*face).repeat(2, 0).repeat(2, 1), 40, constant_values=50) for face in faces]
+    return encode(np.hstack(panels), format)
