@@ -57,6 +57,16 @@ def scatters(windows: Floats, subjects: Ints, kernel: KernelShape) -> Scatters:
     return Scatters(2 * within, 2 * (total - within))
 
 
+def aligned(kernels: Floats, reference: Floats, within: Floats) -> Floats:
+    """Discriminants (terms, k) turned within their span to lie nearest to `reference`, at unit total length.
+
+    A turn leaves the goodness ratio of the set as it is, and makes the responses comparable with those of
+    the reference.
+    """
+    left, _, right = np.linalg.svd(kernels.T @ within @ reference)
+    return kernels @ left @ right / np.linalg.norm(kernels)
+
+
 def discriminants(spread: Floats, within: Floats, count: int, ridge: float) -> Floats:
     """The `count` best solutions of spread k = mu (within + r I) k, best first, as columns (terms, count).
 
@@ -65,8 +75,9 @@ def discriminants(spread: Floats, within: Floats, count: int, ridge: float) -> F
     """
     size = len(within)
     r = ridge * max(float(np.trace(within)), 0) / size + _FLOOR * (1 + abs(float(np.trace(spread))) / size)
+    ridged = within + r * np.eye(size, dtype=within.dtype)
     _, vectors = scipy.linalg.eigh(
-        spread, within + r * np.eye(size), subset_by_index=(size - count, size - 1), check_finite=False
+        spread, ridged, subset_by_index=(size - count, size - 1), check_finite=False
     )
     vectors = vectors[:, ::-1]
     return vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(count)])

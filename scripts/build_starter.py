@@ -1,0 +1,159 @@
+"""Build the default engine's priors: python scripts/build_starter.py ../shared/data/photos/lfw-priors
+
+For each framing it writes the starter model and the statistics behind it. They are averages over the whole
+folder: no one image or person is kept.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from app.core.kernels import discriminants
+from app.core.subspace import basis, factor, measure
+from app.core.types import Bytes, Floats, Ints
+from app.engines.base import Arrays
+from app.engines.volterra.fitting import KERNEL, KERNEL_RIDGE, all_features, tile_masks, tile_scatters
+from app.engines.volterra.geometry import GEOMETRIES, Geometry, half_labels
+from app.engines.volterra.prior import prior_file
+from app.imaging.decode import open_photo
+from app.imaging.faces import find_faces, pick_face
+from app.imaging.render import render
+from app.imaging.types import FaceImage, Framing
+
+SIDE = 96
+# Each photo is also seen this many times under other light, slightly moved.
+COPIES = 2
+RIDGE = 0.01
+JITTER = 0.012
+
+
+def read_faces(folder: Path) -> tuple[list[FaceImage], Ints]:
+    faces, labels = [], []
+    for path in sorted(folder.glob("*/*.jpg")):
+        photo = open_photo(path.read_bytes())
+        if found := find_faces(photo, "photos"):
+            faces.append(pick_face(found, photo, "central").image)
+            labels.append(path.parent.name)
+    return faces, np.unique(labels, return_inverse=True)[1]
+
+
+def relit(pixels: Bytes, random: np.random.Generator, zoom: float, harshness: float) -> Bytes:
+    """The face as if a lamp had been added, by shading a generic head: an oval with a nose and eye sockets."""
+    y, x = (np.mgrid[:SIDE, :SIDE] + 0.5 - SIDE / 2) / SIDE * zoom
+
+    def bump(across: float, down: float, width: float, height: float) -> Floats:
+        width, height = np.array([width, height]) * random.uniform(0.8, 1.25, 2)
+        return np.exp(-(((abs(x) - across) / width) ** 2) - ((y - down) / height) ** 2)
+
+    depth = (
+        -1.1 * x**2
+        - 2 * x**4
+        - 0.3 * y**2
+        + 0.07 * bump(0, 0.02, 0.06, 0.14)
+        + 0.08 * bump(0, 0.11, 0.08, 0.055)
+    )
+    depth += 0.025 * bump(0, 0.31, 0.14, 0.06) - 0.05 * bump(0.18, -0.14, 0.13, 0.07)
+    turn, tilt = random.uniform(-1.4, 1.4), random.normal(-0.15, 0.45)
+    lamp = np.array([np.sin(turn) * np.cos(tilt), np.sin(tilt), np.cos(turn) * np.cos(tilt)])
+    down, across = np.gradient(depth, zoom / SIDE)
+    shading = np.maximum(lamp[2] - lamp[0] * across - lamp[1] * down, 0) / np.sqrt(1 + across**2 + down**2)
+    # A point lies in shadow if the head rises above its ray to the lamp.
+    for distance in np.arange(0.02, 0.3, 0.02):
+        places = (np.stack([x, y], axis=-1) + distance * lamp[:2]) / zoom * SIDE + (SIDE - 1) / 2
+        ahead = cv2.remap(
+            depth, places.astype(np.float32), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
+        shading *= ahead < depth + distance * lamp[2] + 0.005
+    share = harshness * random.uniform(0.5, 1)
+    light = 1 - share + share * cv2.GaussianBlur(shading, (0, 0), 1)
+    return np.clip(pixels * light + random.normal(0, 1, pixels.shape), 0, 255).astype(np.uint8)
+
+
+def moved(face: FaceImage, random: np.random.Generator, shift: complex, jitter: float) -> FaceImage:
+    """The face with its frame shifted, and off by a little more in place, size and angle."""
+    assert face.alignment
+    side, origin = complex(*face.alignment[:2]), complex(*face.alignment[2:])
+    centre = origin + side * (0.5 + 0.5j + shift + complex(*random.normal(0, jitter, 2)))
+    side *= 1 + complex(*random.normal(0, 2 * jitter, 2))
+    origin = centre - side * (0.5 + 0.5j)
+    return replace(face, alignment=(side.real, side.imag, origin.real, origin.imag))
+
+
+def examples(faces: list[FaceImage], labels: Ints, framing: Framing) -> tuple[Bytes, Ints]:
+    """Prepared rows and their labels, with altered copies. Crops are framed anew for each person."""
+    random, geometry, rows = np.random.default_rng(0), GEOMETRIES[framing], []
+    people, crops = labels.max() + 1, framing == "crops"
+    zooms = random.uniform(0.7, 1.15, people) if crops else np.ones(people)
+    shifts = 1j * random.uniform(-0.06, 0.08, people) * crops
+    for face, label in zip(faces, labels, strict=True):
+        rows.append(
+            geometry.prepare(moved(face, random, shifts[label], 0))
+            if not crops
+            else geometry.prepare(
+                FaceImage(render(moved(face, random, shifts[label], 0), SIDE, zoom=zooms[label]))
+            )
+        )
+        for _ in range(COPIES):
+            pixels = render(moved(face, random, shifts[label], JITTER), SIDE, zoom=zooms[label])
+            rows.append(geometry.prepare(FaceImage(relit(pixels, random, zooms[label], HARSH[framing]))))
+    return np.stack(rows), np.repeat(labels, COPIES + 1)
+
+
+HARSH = {"crops": 0.97, "photos": 0.7}
+
+
+def kernel_arrays(geometry: Geometry, prepared: Bytes, labels: Ints) -> Arrays:
+    """Each scale's scatters and masks. All tiles are turned to one reference, so neighbours pool alike."""
+    arrays = {}
+    for i, (scale, halves) in enumerate(zip(geometry.scales, geometry.halves(prepared), strict=True)):
+        pairs = np.stack([tile_scatters(tile, half_labels(labels)) for tile in scale.layout.windows(halves)])
+        within, between = pairs.mean(axis=0)
+        reference = KERNEL.first_order(discriminants(between, within, scale.kernels, KERNEL_RIDGE))
+        masks = np.stack([tile_masks(pair, reference) for pair in pairs])
+        arrays[f"scatters{i}"] = pairs.astype(np.float32)
+        arrays[f"masks{i}"] = masks.reshape(*scale.layout.grid.shape, *masks.shape[1:])
+    return arrays
+
+
+def patch_arrays(features: Floats, labels: Ints) -> Arrays:
+    """The fields of one `PatchPrior`."""
+    spread = measure(features, labels)
+    bases = basis(spread, RIDGE)
+    rows, rest = factor(spread.within, len(spread.mean) // RANK)
+    steps = np.abs(rows).max(axis=1) / 127 + 1e-12
+    return {
+        "means": spread.mean,
+        "bases": bases.astype(np.float16),
+        "separations": np.einsum("kd,kd->k", bases @ spread.between, bases),
+        "factors": np.rint(rows / steps[:, None]).astype(np.int8),
+        "steps": steps,
+        "rest": np.array(rest, np.float32),
+    }
+
+
+RANK = 4
+
+
+def build(faces: list[FaceImage], labels: Ints, framing: Framing) -> Arrays:
+    geometry = GEOMETRIES[framing]
+    prepared, labels = examples(faces, labels, framing)
+    arrays = dict(kernel_arrays(geometry, prepared[::4], labels[::4]))
+    masks = [arrays[f"masks{i}"] for i in range(len(geometry.scales))]
+    for level, features in enumerate(all_features(geometry, prepared, masks)):
+        patches = [patch_arrays(own, half_labels(labels)) for own in features]
+        arrays |= {f"{name}{level}": np.stack([patch[name] for patch in patches]) for name in patches[0]}
+    return arrays
+
+
+def main(folder: Path) -> None:
+    faces, labels = read_faces(folder)
+    for framing in GEOMETRIES:
+        np.savez_compressed(prior_file(framing), allow_pickle=False, **build(faces, labels, framing))
+        print(f"{prior_file(framing).name}: {len(faces)} faces of {labels.max() + 1} people")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
