@@ -1,67 +1,148 @@
 """The enrolled faces of one model in memory, and the decisions about probes."""
 
-import numpy as np
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from app.core.gaps import REFERENCE_RATE, baseline
 from app.core.types import Bytes, Floats, Ints
-from app.engines.base import Enrolled, Model
-from app.engines.calibration import Calibration
-from app.engines.results import Candidate, Explanation, Identification, Verification
+from app.engines.base import Model, PatchVotes
+from app.engines.calibration import Calibration, public_score
+from app.engines.cohort import anonymous
+from app.engines.ranking import Ranking, Verdict, judge, rank
+from app.engines.results import Candidate, Explanation, Identification, PatchVote, Verification
+from app.engines.roster import Roster
+
+# The tail that a calibration describes ends here: half of all strangers.
+_LOOSEST_RATE = 0.5
 
 
 class Gallery:
+    """Answers depend on the live faces alone, so replicas agree. One thread at a time may call it."""
+
     def __init__(self, model: Model, calibration: Calibration) -> None:
         self.model = model
         self.calibration = calibration
-        self._faces: dict[int, tuple[int, Bytes]] = {}
+        self._roster = Roster(model)
 
     def __len__(self) -> int:
-        return len(self._faces)
+        return len(self._roster)
 
     @property
     def nbytes(self) -> int:
-        return sum(vector.nbytes for _, vector in self._faces.values())
+        return self._roster.nbytes
 
     def add(self, faces: Ints, subjects: Ints, vectors: Bytes) -> None:
-        self._faces.update(zip(faces.tolist(), zip(subjects.tolist(), vectors, strict=True), strict=True))
+        """Add faces, replacing any that are already there."""
+        self._roster.add(faces, subjects, vectors)
 
     def remove(self, faces: Ints) -> None:
-        for face in faces.tolist():
-            self._faces.pop(face, None)
+        """Remove faces, ignoring any that are not there."""
+        self._roster.remove(faces)
 
     def settle(self) -> None:
-        """Do any deferred work now."""
-
-    def rank(self, prepared: Bytes, top_k: int, rate: float = 0.01) -> tuple[Ints, Floats, Floats]:
-        m = len(prepared)
-        if not self._faces:
-            return np.zeros((m, 0), np.int64), np.zeros((m, 0)), np.ones(m)
-        owners = np.array([subject for subject, _ in self._faces.values()])
-        rows = np.argsort(owners, kind="stable")
-        subjects, starts = np.unique(owners[rows], return_index=True)
-        vectors = np.stack([vector for _, vector in self._faces.values()])
-        enrolled = Enrolled(vectors, rows, np.append(starts, len(rows)), subjects)
-        scores = self.model.score(self.model.encode(prepared), enrolled)
-        order = np.argsort(-scores, axis=1, kind="stable")[:, :top_k]
-        return subjects[order], np.take_along_axis(scores, order, 1), np.full(m, 0.3)
+        """Do now the work that changes leave for the next question."""
+        self._roster.settle()
 
     def identify(
         self, prepared: Bytes, rate: float, top_k: int, explain: bool = False
     ) -> list[Identification]:
-        answers = []
-        for subjects, scores, threshold in zip(*self.rank(prepared, top_k, rate), strict=True):
-            found = tuple(Candidate(int(s), float(v), 0) for s, v in zip(subjects, scores, strict=True))
-            score = found[0].score if found else 0.0
-            why = Explanation((), min(self._faces), None) if explain and found else None
-            decision = "match" if score >= threshold else "unknown"
-            answers.append(Identification(decision, score, float(threshold), found, why))
+        """Answers for the faces (m, L) of one photo, in which nobody appears twice."""
+        answers = [self._identify(probe, rate, top_k, explain) for probe in self.model.encode(prepared)]
+        named = set()
+        for index in sorted(range(len(answers)), key=lambda index: -answers[index].score):
+            if answers[index].decision == "match":
+                subject = answers[index].candidates[0].subject
+                if subject in named:
+                    answers[index] = replace(answers[index], decision="ambiguous")
+                named.add(subject)
         return answers
 
+    def rank(self, prepared: Bytes, top_k: int, rate: float = REFERENCE_RATE) -> tuple[Ints, Floats, Floats]:
+        """The subjects (m, k), scores (m, k) and thresholds (m,) that `identify` gives each face alone."""
+        shape = len(prepared), min(top_k, self._roster.subject_count)
+        subjects, scores = np.zeros(shape, np.int64), np.zeros(shape)
+        for start in range(0, len(prepared), 64):
+            for row, probe in enumerate(self.model.encode(prepared[start : start + 64]), start):
+                candidates = self._identify(probe, rate, top_k, explain=False).candidates
+                subjects[row] = [candidate.subject for candidate in candidates]
+                scores[row] = [candidate.score for candidate in candidates]
+        return subjects, scores, np.full(len(prepared), self.calibration.threshold(rate))
+
     def verify(self, prepared: Bytes, subject: int, rate: float) -> Verification:
-        subjects, scores, _ = self.rank(prepared, len(self), rate)
-        score = float(scores[subjects == subject].max(initial=0))
-        return Verification(score >= 0.3, score, 0.3)
+        """Whether any of the faces (m, L) is `subject`. `rate` is the share of wrong claims accepted."""
+        count = max(self._roster.subject_count, 1)
+        # A stranger who stands out does so for one subject, who is the claimed one once in `count` times.
+        threshold = self.calibration.threshold(min(rate * count, _LOOSEST_RATE))
+        if subject not in self._roster:
+            return Verification(False, 0.0, threshold)
+        gap = max(self._claim(probe, subject) for probe in self.model.encode(prepared))
+        score = public_score(gap / self.calibration.unit(count))
+        return Verification(score >= threshold, score, threshold)
 
     def compare(self, a: Bytes, b: Bytes, rate: float) -> list[Verification]:
-        other = Gallery(self.model, self.calibration)
-        other.add(np.array([0]), np.array([0]), self.model.project(a[None]))
-        return [other.verify(row[None], 0, rate) for row in b]
+        """Whether the face `a` (L,) is each of `b` (m, L). The enrolled faces play no part."""
+        model, calibration = self.model, self.calibration
+        probes = [model.encode(row[None]) for row in (a, *b)]
+        faces = [anonymous(model.project(row[None])) for row in (a, *b)]
+        threshold, verdicts = calibration.threshold(rate), []
+        for probe, face in zip(probes[1:], faces[1:], strict=True):
+            both_ways = np.append(model.score(probes[0], face), model.score(probe, faces[0]))
+            gap = float(calibration.evidence(both_ways).mean()) - calibration.stand_in
+            score = public_score(gap / calibration.unit(1))
+            verdicts.append(Verification(score >= threshold, score, threshold))
+        return verdicts
+
+    def _identify(self, probe: NDArray[Any], rate: float, top_k: int, explain: bool) -> Identification:
+        threshold = self.calibration.threshold(rate)
+        if not self._roster.subject_count:
+            return Identification("unknown", 0.0, threshold, ())
+        lineup = self._roster.lineup(probe, at_least=top_k)
+        raw, patches = self.model.vote(probe, lineup.enrolled)
+        ranking = rank(raw, lineup, self.calibration, self.model.keeps_order)
+        verdict = judge(ranking, self.calibration, self._roster.subject_count, rate)
+        scores, votes = _public_scores(ranking, verdict, max(top_k, 2)), _count_votes(patches, len(raw))
+        candidates = tuple(
+            Candidate(subject, score, votes[column])
+            for subject, score, column in zip(ranking.subjects[:top_k], scores, ranking.columns, strict=False)
+        )
+        explanation = None
+        if explain:
+            explanation = Explanation(
+                _preferences(patches, lineup.enrolled.subjects) if patches else (),
+                self._closest_face(probe, ranking.subjects[0]),
+                scores[0] - scores[1] if len(scores) > 1 else None,
+            )
+        return Identification(verdict.decision, scores[0], threshold, candidates, explanation)
+
+    def _claim(self, probe: NDArray[Any], subject: int) -> float:
+        lineup = self._roster.lineup(probe, including=(subject,))
+        raw = self.model.score(probe[None], lineup.enrolled)[0]
+        ranking = rank(raw, lineup, self.calibration, self.model.keeps_order)
+        place = ranking.subjects.index(subject)
+        return ranking.evidence[place] - baseline(ranking.rivals(place), self.calibration.stand_in)
+
+    def _closest_face(self, probe: NDArray[Any], subject: int) -> int:
+        faces, vectors = self._roster.faces_of(subject)
+        return int(faces[self.model.score(probe[None], anonymous(vectors))[0].argmax()])
+
+
+def _public_scores(ranking: Ranking, verdict: Verdict, count: int) -> list[float]:
+    # A model that keeps its own order may rank weaker evidence first, yet scores never rise down the list.
+    falling = accumulate(ranking.evidence[:count], min)
+    return [public_score((evidence - verdict.base) / verdict.unit) for evidence in falling]
+
+
+def _count_votes(patches: PatchVotes | None, subjects: int) -> list[int]:
+    if patches is None:
+        return [0] * subjects
+    return np.bincount(patches.votes.argmax(axis=1), minlength=subjects).tolist()
+
+
+def _preferences(patches: PatchVotes, subjects: Ints) -> tuple[PatchVote, ...]:
+    preferred, strengths = subjects[patches.votes.argmax(axis=1)], patches.votes.max(axis=1)
+    rows = zip(patches.boxes.tolist(), preferred.tolist(), strengths.tolist(), strict=True)
+    return tuple(PatchVote(x, y, w, h, subject, strength) for (x, y, w, h), subject, strength in rows)

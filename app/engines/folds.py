@@ -1,0 +1,79 @@
+"""Which faces a training tests, and which of them each fold hides from its fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.core.types import Bytes, Ints
+from app.engines.base import TrainingSet
+
+FOLDS = 4
+_FACES_A_SUBJECT = 40
+# Two faces are one shot when they differ by less than this share of their own contrast.
+_SAME_SHOT = 0.12
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Faces in order of subject. `rows` are their rows in the training set; near-duplicates share a shot."""
+
+    prepared: Bytes
+    subjects: Ints
+    rows: Ints
+    shots: Ints
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Masks over a sample: whole subjects that the fit never sees, and some shots of all the others."""
+
+    strangers: NDArray[np.bool_]
+    members: NDArray[np.bool_]
+
+    @property
+    def fitted(self) -> NDArray[np.bool_]:
+        return ~(self.strangers | self.members)
+
+
+def draw_sample(data: TrainingSet, limit: int) -> Sample:
+    """Random subjects, with a bounded number of faces each, until there are about `limit` faces."""
+    rng = np.random.default_rng(0)
+    order = np.argsort(data.subjects, kind="stable")
+    by_subject = np.split(order, np.flatnonzero(np.diff(data.subjects[order])) + 1)
+    most = max(_FACES_A_SUBJECT, limit // len(by_subject))
+    chosen, total = {}, 0
+    for index in rng.permutation(len(by_subject)).tolist():
+        if total >= limit:
+            break
+        chosen[index] = np.sort(rng.permutation(by_subject[index])[:most])
+        total += len(chosen[index])
+    blocks = [chosen[index] for index in sorted(chosen)]
+    rows = np.concatenate(blocks)
+    shots = np.concatenate([block[_first_of_shot(data.prepared[block])] for block in blocks])
+    return Sample(data.prepared[rows], data.subjects[rows], rows, shots)
+
+
+def _first_of_shot(prepared: Bytes) -> Ints:
+    """For each of one subject's faces, the first that is nearly the same picture."""
+    # Medians, because a row may hold some bytes that are not pixels.
+    values = prepared[:, np.linspace(0, prepared.shape[1] - 1, 255).astype(int)].astype(np.float32)
+    values -= np.median(values, axis=1, keepdims=True)
+    tolerance = _SAME_SHOT * np.median(np.abs(values), axis=1)
+    firsts = np.arange(len(values))
+    for row in range(len(values)):
+        if firsts[row] == row:
+            close = (np.abs(values - values[row]) <= tolerance[row]).mean(axis=1) > 0.5
+            firsts[close & (firsts > row) & (firsts == np.arange(len(values)))] = row
+    return firsts
+
+
+def split(sample: Sample) -> list[Fold]:
+    """Every subject is a stranger once. Nobody's only shot is held out as a member's."""
+    _, starts, people = np.unique(sample.subjects, return_index=True, return_inverse=True)
+    turns = np.random.default_rng(0).permutation(len(starts))[people]
+    shots = [np.unique(block, return_inverse=True)[1] for block in np.split(sample.shots, starts[1:])]
+    several = np.array([block.any() for block in shots])[people]
+    # A subject's shots take turns in the folds that follow the one in which the subject is a stranger.
+    shot_turns = turns + 1 + np.concatenate(shots) % (FOLDS - 1)
+    return [Fold(turns % FOLDS == fold, several & (shot_turns % FOLDS == fold)) for fold in range(FOLDS)]
