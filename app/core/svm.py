@@ -108,7 +108,7 @@ class Pairwise:
 
 
 def couple(pairwise: Floats) -> Floats:
-    """Hastie and Tibshirani's p (m, s), with p_i / (p_i + p_j) near r_ij, from r (m, s, s) with r_ii = 1/2."""
+    """Hastie and Tibshirani's p (m, s): p_i / (p_i + p_j) is near r_ij, for r (m, s, s) with r_ii = 1/2."""
     wins = np.maximum(pairwise.sum(axis=2) - 0.5, 1e-12)
     p = wins / wins.sum(axis=1, keepdims=True)
     for _ in range(_COUPLING_STEPS):

@@ -22,7 +22,8 @@ _SELECTED = ("patch_size", "overlap", "stride", "kernel_size", "order")
 
 
 def _images(prepared: Bytes, size: int) -> Floats:
-    return prepared.reshape(-1, size, size) / np.float32(255)
+    """Black is kept above zero: a response of no length would be nearer to everyone than their own."""
+    return (prepared.reshape(-1, size, size) + np.float32(1)) / 256
 
 
 def _shapes(patches: Floats) -> Floats:
@@ -43,16 +44,18 @@ class PaperModel(Model):
 
     def encode(self, prepared: Bytes) -> NDArray[Any]:
         found = responses(_images(prepared, self.settings.size), self._kernels, self._layout)[..., 0]
-        return unit_length(found) if self.settings.unit_length else found
+        if self.settings.response == "root":
+            found = np.copysign(np.sqrt(np.abs(found)), found)
+        return found if self.settings.response == "raw" else unit_length(found)
 
     def project(self, prepared: Bytes) -> Bytes:
         largest = np.finfo(np.float16).max
         stored = self.encode(prepared).clip(-largest, largest).astype(np.float16)
         return stored.reshape(len(stored), stored.shape[1] * stored.shape[2]).view(np.uint8)
 
-    def as_probes(self, vectors: Bytes) -> NDArray[Any]:
-        patches = vectors.view(np.float16).reshape(len(vectors), len(self._kernels), self._layout.side**2)
-        return patches.astype(np.float32)
+    def _gallery(self, enrolled: Enrolled) -> Floats:
+        stored = enrolled.vectors[enrolled.rows].view(np.float16)
+        return stored.reshape(len(stored), len(self._kernels), self._layout.side**2).astype(np.float32)
 
     def distances(self, probes: Floats, gallery: Floats, starts: Ints) -> Floats:
         """From each patch of the probes (m, p, d) to each subject's nearest patch or centroid: (m, p, s)."""
@@ -61,21 +64,27 @@ class PaperModel(Model):
             starts = np.arange(len(starts))
         return nearest_patches(probes, gallery, starts)
 
-    def score(self, probes: NDArray[Any], enrolled: Enrolled) -> Floats:
-        gallery = self.as_probes(enrolled.vectors[enrolled.rows])
-        cosines = 1 - nearest_patches(_shapes(probes), _shapes(gallery), enrolled.starts) / 2
-        scores = cosines.mean(axis=1)
+    def _compare(self, probes: Floats, enrolled: Enrolled) -> tuple[Floats, Floats]:
+        """The scores (m, s), and the distances (m, p, s) that the patches voted on."""
+        gallery = self._gallery(enrolled)
+        scores = 1 - nearest_patches(_shapes(probes), _shapes(gallery), enrolled.starts).mean(axis=1) / 2
+        distances = self.distances(probes, gallery, enrolled.starts)
         # Negative ids are calibration's yardsticks: they get their similarity, and are no rivals.
         rivals = enrolled.subjects >= 0
-        if rivals.sum() > 1:
-            votes = tally(self.distances(probes, gallery, enrolled.starts)[..., rivals])
-            scores[:, rivals] = in_order(scores[:, rivals], votes)
-        return scores
+        if rivals.any():
+            distances[..., ~rivals] = np.inf
+            scores[:, rivals] = in_order(scores[:, rivals], tally(distances)[:, rivals])
+        return scores, distances
+
+    def score(self, probes: NDArray[Any], enrolled: Enrolled) -> Floats:
+        return self._compare(probes, enrolled)[0]
+
+    def vote(self, probe: NDArray[Any], enrolled: Enrolled) -> tuple[Floats, PatchVotes]:
+        scores, distances = self._compare(probe[None], enrolled)
+        return scores[0], PatchVotes(self._layout.grid.boxes(), hard_votes(distances)[0])
 
     def patch_votes(self, probe: NDArray[Any], enrolled: Enrolled) -> PatchVotes:
-        gallery = self.as_probes(enrolled.vectors[enrolled.rows])
-        votes = hard_votes(self.distances(probe[None], gallery, enrolled.starts))
-        return PatchVotes(self._layout.grid.boxes(), votes[0])
+        return self.vote(probe, enrolled)[1]
 
     def volterrafaces(self, prepared: Bytes) -> Floats:
         """Faces in the range space, (n, h, w): the patches' responses, averaged where they overlap."""

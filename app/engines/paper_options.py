@@ -34,7 +34,9 @@ class PaperOptions(Options):
     order: int = Field(1, ge=1, le=4, description="1 is linear, 2 quadratic.")
     border: Border = "reflect"
     classifier: Literal["nearest", "centroid"] = "nearest"
-    unit_length: bool = Field(True, description="Scale each patch's response to length 1.")
+    response: Literal["raw", "unit", "root"] = Field(
+        "root", description="A patch's response as it is, at length 1, or its signed square root at length 1."
+    )
     standardise: bool = Field(False, description="Give each input patch mean 0 and variance 1.")
     select: bool = Field(False, description="Cross-validate patch size, overlap, kernel size and order.")
 

@@ -1,4 +1,4 @@
-"""The methods that the two papers compare with: a projection of the whole face, then the nearest neighbour."""
+"""The methods that the papers compare with: a projection of the whole face, then the nearest neighbour."""
 
 from abc import abstractmethod
 from collections.abc import Callable

@@ -1,6 +1,7 @@
 """The papers' protocol: train on a few random faces of each person, name the rest, and repeat."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -95,6 +96,12 @@ class Experiment:
         for row in range(len(data.samples)):
             self._pools[self.labels[row]].append(row)
         self._prepared: dict[str, Bytes] = {}
+
+    def under(self, protocol: Protocol) -> "Experiment":
+        """The same faces, still prepared, under another protocol."""
+        other = copy(self)
+        other.protocol = protocol
+        return other
 
     def prepared(self, engine: Engine, progress: Progress = no_progress) -> Bytes:
         """Every sample's prepared row, made once for all splits."""
