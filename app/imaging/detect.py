@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from app.imaging import hog, proposals
 from app.imaging.decode import Photo
 from app.imaging.hog import Detection
@@ -21,12 +23,16 @@ FACE_DETAIL = 56
 # The most pixels that each detector is given, which bounds the time whatever is asked for.
 _PROPOSAL_PIXELS = 4_000_000
 _HOG_PIXELS = 1_000_000
-_SMALLEST_UNASKED = 28
+_SMALLEST_UNASKED = 30
 # A search for faces of some size starts a little lower, as HOG's own does.
 _SLACK = 0.92
-# Evidence (see `_Search.evidence`) that ends the search, and that a turned face needs.
+# The proposal score that is worth a look by HOG: in the first search, and in the wider ones.
+_PROMISING = 0.5
+_PROMISING_UNASKED = 1.2
+_SURE = 2.0
+# Evidence (see `_Search.evidence`) that ends the search, and by which a wider search must beat the first.
 _CONVINCING = 1.3
-_TURNED_MARGIN = 0.6
+_MARGIN = 0.75
 
 
 @dataclass
@@ -40,7 +46,7 @@ class _Search:
     # The best face's HOG score plus a share of its proposal's: a false face seldom convinces both.
     evidence: float = 0.0
 
-    def descend_to(self, smallest: float) -> None:
+    def descend_to(self, smallest: float, promising: float = _PROMISING_UNASKED) -> None:
         """Look at the sizes between `smallest` and those already seen."""
         grey, scale = self._view(smallest, proposals.FACE if self.reached < math.inf else FACE_DETAIL)
         candidates = proposals.propose(grey, _SLACK * smallest * scale, _SLACK * self.reached * scale)
@@ -49,7 +55,7 @@ class _Search:
         patience = 4 + min(grey.size / (smallest * scale) ** 2 / 16, 60)
         failed: list[Detection] = []
         for candidate in candidates:
-            if len(failed) >= patience or len(self.faces) >= MAX_FACES:
+            if candidate.score < promising or len(failed) >= patience or len(self.faces) >= MAX_FACES:
                 break
             if self._is_known(self._in_photo(candidate, grey)) or any(map(candidate.repeats, failed)):
                 continue
@@ -111,7 +117,7 @@ def detect(photo: Photo, min_face: int | None = None) -> tuple[list[Detection], 
 
     best = _Search(photo)
     for search in _searches(best, usual, floor):
-        if search is best or search.evidence > best.evidence + _TURNED_MARGIN:
+        if search is best or search.evidence > best.evidence + _MARGIN:
             best = search
         if best.evidence >= _CONVINCING:
             break
@@ -124,14 +130,15 @@ def detect(photo: Photo, min_face: int | None = None) -> tuple[list[Detection], 
 def _searches(upright: _Search, usual: float, floor: float) -> Iterator[_Search]:
     """Ever wider searches. The caller stops at the first that convinces."""
     photo = upright.photo
-    upright.descend_to(usual)
+    upright.descend_to(usual, _PROMISING)
     yield upright
     if not upright.faces:
         upright.scan_with_hog(max(usual, _smallest_within(photo, _HOG_PIXELS, hog.WINDOW)))
         yield upright
-    while upright.reached > floor and upright.evidence < _TURNED_MARGIN:
-        upright.descend_to(max(upright.reached / 2, floor))
-        yield upright
+    smaller = _Search(photo, faces=list(upright.faces), reached=usual)
+    while smaller.reached > floor and upright.evidence < _MARGIN:
+        smaller.descend_to(max(smaller.reached / 2, floor))
+        yield smaller
     for turn in (90, 270, 180):
         search = _Search(photo, turn)
         search.descend_to(usual)
@@ -145,6 +152,10 @@ def _smallest_within(photo: Photo, pixels: int, window: int) -> float:
 
 def _confirm(grey: Pixels, candidate: Detection) -> Detection | None:
     """HOG's box near a proposal. The surer the proposal, the less is asked of HOG."""
-    threshold = -0.08 * min(max(candidate.score, 0), 5)
-    faces = hog.scan(grey, candidate.centre, candidate.size * (1.35 + 1.35j), 0.9 * candidate.size, threshold)
-    return max(faces, key=lambda face: face.score, default=None)
+    threshold = -float(np.interp(candidate.score, (0, _SURE, 4), (0, 0.22, 0.8)))
+    # A sure proposal gets a second, wider look, in case it was off centre.
+    for reach in (1.35, 1.9) if candidate.score >= _SURE else (1.35,):
+        extent = reach * candidate.size * (1 + 1j)
+        if faces := hog.scan(grey, candidate.centre, extent, 0.9 * candidate.size, threshold):
+            return max(faces, key=lambda face: face.score)
+    return None

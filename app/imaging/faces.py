@@ -10,6 +10,7 @@ from app.imaging.decode import Photo, open_photo
 from app.imaging.detect import FACE_DETAIL, detect
 from app.imaging.hog import Detection
 from app.imaging.landmarks import locate, similarity
+from app.imaging.quality import is_featureless
 from app.imaging.resample import fit_within, to_grey, turned
 from app.imaging.store import encode_png
 from app.imaging.types import Box, FaceImage, FoundFace, Framing
@@ -45,6 +46,7 @@ def warm_up() -> None:
     ramp = np.add.outer(np.arange(96), np.arange(96)).astype(np.uint8)
     find_faces(open_photo(encode_png(ramp)), "photos")
     locate(ramp, 48 + 48j, 48)
+    is_featureless(FaceImage(ramp))
 
 
 def _cut_out(photo: Photo, detection: Detection, turn: int) -> FoundFace:
