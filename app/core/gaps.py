@@ -15,24 +15,27 @@ from scipy.special import ndtri
 
 from app.core.types import Floats
 
-RIVALS = 6
+RIVALS = 4
 # The false-match rate at which gaps are stated. Other rates follow from an exponential tail.
 REFERENCE_RATE = 0.01
 
-# The gap that one in a hundred draws of this many independent standard normal values exceeds.
-NORMAL_GAPS = {2: 3.64, 3: 3.32, 7: 3.2, 10: 2.77, 20: 2.35, 50: 2.04, 150: 1.78, 1000: 1.52, 10000: 1.32}
-# Look-alikes give real scores a heavier tail than that.
-_LOOK_ALIKES = 0.6
+# The gap that one in a hundred draws of this many independent standard normal values exceeds. With fewer
+# subjects the rivals are weaker, and the floor of `baseline` makes up for it.
+NORMAL_GAPS = {10: 2.51, 20: 2.18, 50: 1.89, 150: 1.66, 1000: 1.43, 10000: 1.23}
+_TOWARDS_FLOOR = 0.6
+# A lower power than these would magnify the noise in the lowest scores.
+_POWERS = (1.0, 0.8, 0.6)
 # The share of strangers, from the top, to which the tail is fitted.
 _TAIL = 0.15
+_CAPPED = 1 / 40
+# The tail's decay as a share of the range between the two tails: 0.22 for normal values, 0.58 for exponential.
+_USUAL_DECAY = 0.36
 
 
 @lru_cache(256)
 def typical_gap(subjects: int) -> float:
     """The gap at the reference rate, in standard deviations of a stranger's evidence."""
-    return _LOOK_ALIKES + float(
-        np.interp(math.log(subjects), np.log(list(NORMAL_GAPS)), list(NORMAL_GAPS.values()))
-    )
+    return float(np.interp(math.log(subjects), np.log(list(NORMAL_GAPS)), list(NORMAL_GAPS.values())))
 
 
 def expected_best(count: float) -> float:
@@ -40,17 +43,14 @@ def expected_best(count: float) -> float:
     return NormalDist().inv_cdf((count - 0.375) / (count + 0.25))
 
 
-def baseline(rivals: Sequence[float], stand_in: float) -> float:
-    """The level that a gap is measured from, given the other subjects' evidence, best first.
+def baseline(rivals: Sequence[float], floor: float) -> float:
+    """The level that a gap is measured from, given one or more other subjects' evidence, best first.
 
-    `stand_in` is a rival who shares the probe's camera. It takes the place of missing rivals, and counts
-    for less with each real one.
+    A stranger who is unlike all the rivals is not thereby like the best subject, so a mean below `floor`
+    is raised most of the way to it.
     """
-    rivals = rivals[:RIVALS]
-    if not rivals:
-        return stand_in
-    mean = sum(rivals) / len(rivals)
-    return mean + max(stand_in - mean, 0) / (1 + len(rivals) ** 2)
+    mean = sum(rivals[:RIVALS]) / len(rivals[:RIVALS])
+    return mean + _TOWARDS_FLOOR * max(floor - mean, 0)
 
 
 def signed_power(scores: Floats, power: float) -> Floats:
@@ -66,16 +66,17 @@ def normalising_power(scores: Floats) -> float:
         values = signed_power(ordered, power)
         return float(values @ normal / (values.std() + 1e-12))
 
-    return max((1.0, 0.7, 0.5, 0.33), key=straightness)
+    return max(_POWERS, key=straightness)
 
 
-def fit_tail(values: Floats, usual_decay: float, doubt: float) -> tuple[float, float]:
+def fit_tail(values: Floats, doubt: float) -> tuple[float, float]:
     """The value exceeded at the reference rate, and its rise for each factor e in rarity.
 
-    The tail's decay is shrunk towards `usual_decay`, which counts as `doubt` observations.
+    The top values are fitted with an exponential. Its decay is shrunk towards the one that the spread of
+    all the values suggests, which counts as `doubt` observations.
     """
-    start, cap = np.quantile(values, (1 - _TAIL, 1 - _TAIL / 40))
-    # The cap keeps a few wrong labels from setting the threshold. It loses 1/40 of an exponential's mean.
-    excess = np.minimum(values[values >= start], cap) - start
-    decay = float(excess.sum() * 40 / 39 + doubt * usual_decay) / (len(excess) + doubt)
+    low, start, cap = np.quantile(values, (_TAIL, 1 - _TAIL, 1 - _TAIL * _CAPPED))
+    # The cap keeps a few wrong labels from setting the threshold.
+    excess = (np.minimum(values[values >= start], cap) - start) / (1 - _CAPPED)
+    decay = float(excess.sum() + doubt * _USUAL_DECAY * (start - low)) / (len(excess) + doubt)
     return float(start) + decay * math.log(_TAIL / REFERENCE_RATE), decay

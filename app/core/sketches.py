@@ -64,7 +64,7 @@ def _hamming(probe: Words, bits: Words) -> NDArray[np.int32]:
     for row in range(len(bits)):
         distance = np.uint64(0)
         for word in range(len(probe)):
-            distance += _count_bits(probe[word] ^ bits[row, word])
+            distance += _count_bits(probe[word] ^ bits[row, word])  # type: ignore[call-arg]
         distances[row] = distance
     return distances
 

@@ -1,6 +1,7 @@
 """What turns a model's scores into decisions at a chosen false-match rate. docs/unknown.md explains it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Self
 
@@ -11,30 +12,43 @@ from app.core.types import Floats
 from app.engines.base import Arrays, Model
 from app.engines.cohort import cohort_scores
 
-# Until a gallery shows otherwise, strangers are taken to share its camera and light. At the reference
-# rate, such a stranger's face then gets this share of the way from a cohort face to a perfect copy. Crops
-# share more: their framing is the gallery's own, not the one that the starter was learned on.
-_SAME_CAMERA = {"photos": 0.4, "crops": 0.68}
-# A stranger's evidence varies this many times as much as a cohort face's.
-_REAL_SPREAD = 1.1
-# Thresholds fall as a gallery grows, but never past the size that was measured, or past this unmeasured.
-_ASSUMED_SUBJECTS = 30
-_USUAL_DECAY = 0.16
+
+@dataclass(frozen=True)
+class _Assumed:
+    """What strangers are taken to be like until a gallery shows otherwise: they share its camera and light.
+
+    `level` and `floor` are shares of the way from a cohort face's evidence to a perfect copy's, and `spread`
+    is in the cohort's standard deviations, so they hold on any scale of scores.
+    """
+
+    level: float
+    floor: float
+    spread: float
+
+
+# Crops share more: their framing is the gallery's own, where photos are aligned as the starter's were.
+_ASSUMED = {"photos": _Assumed(0.31, 0.14, 2.22), "crops": _Assumed(0.515, 0.34, 1.78)}
+_ASSUMED_SUBJECTS = 100
+_ASSUMED_DECAY = 0.18
 _COHORT_GROUP = 8
+# One person's photos are more alike than the cohort's faces, so they give a stranger fewer new chances.
+_REAL_LIFT = 0.6
 
 
 @dataclass(frozen=True)
 class Calibration:
     """A few numbers, none about any one person. All but `power` and `decay` are in units of evidence.
 
-    Evidence is a score to the `power`, less `lift` times the reach of the subject's faces. At the reference
-    rate, a stranger reaches the evidence `level` against one face, and the gap `spread * typical_gap` in a
-    gallery of up to `subjects`. That gap grows by the share `decay` for each factor e in rarity.
+    Evidence is a score to the `power`, less `lift` times the reach of the subject's faces. A stranger's rivals
+    typically reach `floor`. At the reference rate, a stranger reaches the evidence `level` against one face,
+    and the gap `spread * typical_gap` in a gallery. That gap falls as the gallery grows, but only up to
+    `subjects`, and it rises by the share `decay` for each factor e in rarity.
     """
 
     power: float
     lift: float
     level: float
+    floor: float
     spread: float
     decay: float
     subjects: float
@@ -46,10 +60,9 @@ class Calibration:
         """The gap that strangers reach at the reference rate."""
         return self.spread * gaps.typical_gap(int(max(min(subjects, self.subjects), 1)))
 
-    @property
-    def stand_in(self) -> float:
-        """The rival that makes a lone subject's test the test of a pair of faces."""
-        return self.level - self.unit(1)
+    def base(self, rivals: Sequence[float]) -> float:
+        """Where a gap is measured from. Without rivals, the test is that of a pair of faces."""
+        return gaps.baseline(rivals, self.floor) if rivals else self.level - self.unit(1)
 
     def needed(self, rate: float) -> float:
         """The gap, in units, that strangers reach at `rate`."""
@@ -76,13 +89,16 @@ def starter_calibration(model: Model) -> Calibration:
     scores = cohort_scores(model, _COHORT_GROUP)
     power = gaps.normalising_power(scores[1])
     copies, pairs, groups = (gaps.signed_power(each, power) for each in scores)
-    typical, spread = float(pairs.mean()), max(_REAL_SPREAD * float(pairs.std()), 1e-6)
-    same_camera = _SAME_CAMERA[model.engine.framing] * (float(copies.mean()) - typical)
+    typical, deviation = float(pairs.mean()), max(float(pairs.std()), 1e-6)
+    # A model that tells a copy from a stranger only faintly must still leave strangers some room.
+    way = max(float(copies.mean()) - typical, 8 * deviation)
+    assumed = _ASSUMED[model.engine.framing]
     return Calibration(
         power=power,
-        lift=max(float(groups.mean()) - typical, 0) / gaps.expected_best(_COHORT_GROUP),
-        level=typical + max(same_camera, 3 * spread),
-        spread=spread,
-        decay=_USUAL_DECAY,
+        lift=_REAL_LIFT * max(float(groups.mean()) - typical, 0) / gaps.expected_best(_COHORT_GROUP),
+        level=typical + assumed.level * way,
+        floor=typical + assumed.floor * way,
+        spread=assumed.spread * deviation,
+        decay=_ASSUMED_DECAY,
         subjects=_ASSUMED_SUBJECTS,
     )

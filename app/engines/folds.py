@@ -16,7 +16,7 @@ _SAME_SHOT = 0.12
 
 @dataclass(frozen=True)
 class Sample:
-    """Faces in order of subject. `rows` are their rows in the training set; near-duplicates share a shot."""
+    """Faces grouped by subject. `rows` are their rows in the training set; near-duplicates share a shot."""
 
     prepared: Bytes
     subjects: Ints
@@ -39,8 +39,7 @@ class Fold:
 def draw_sample(data: TrainingSet, limit: int) -> Sample:
     """Random subjects, with a bounded number of faces each, until there are about `limit` faces."""
     rng = np.random.default_rng(0)
-    order = np.argsort(data.subjects, kind="stable")
-    by_subject = np.split(order, np.flatnonzero(np.diff(data.subjects[order])) + 1)
+    by_subject = _blocks(data.subjects)
     most = max(_FACES_A_SUBJECT, limit // len(by_subject))
     chosen, total = {}, 0
     for index in rng.permutation(len(by_subject)).tolist():
@@ -52,6 +51,12 @@ def draw_sample(data: TrainingSet, limit: int) -> Sample:
     rows = np.concatenate(blocks)
     shots = np.concatenate([block[_first_of_shot(data.prepared[block])] for block in blocks])
     return Sample(data.prepared[rows], data.subjects[rows], rows, shots)
+
+
+def _blocks(subjects: Ints) -> list[Ints]:
+    """Each subject's rows, in order of first appearance, so that the values of the ids decide nothing."""
+    order = np.argsort(subjects, kind="stable")
+    return sorted(np.split(order, np.flatnonzero(np.diff(subjects[order])) + 1), key=lambda rows: rows[0])
 
 
 def _first_of_shot(prepared: Bytes) -> Ints:
@@ -70,10 +75,11 @@ def _first_of_shot(prepared: Bytes) -> Ints:
 
 def split(sample: Sample) -> list[Fold]:
     """Every subject is a stranger once. Nobody's only shot is held out as a member's."""
-    _, starts, people = np.unique(sample.subjects, return_index=True, return_inverse=True)
-    turns = np.random.default_rng(0).permutation(len(starts))[people]
-    shots = [np.unique(block, return_inverse=True)[1] for block in np.split(sample.shots, starts[1:])]
-    several = np.array([block.any() for block in shots])[people]
+    blocks = _blocks(sample.subjects)
+    people = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
+    turns = np.random.default_rng(0).permutation(len(blocks))[people]
+    shots = [np.unique(sample.shots[block], return_inverse=True)[1] for block in blocks]
+    several = np.array([own.any() for own in shots])[people]
     # A subject's shots take turns in the folds that follow the one in which the subject is a stranger.
     shot_turns = turns + 1 + np.concatenate(shots) % (FOLDS - 1)
     return [Fold(turns % FOLDS == fold, several & (shot_turns % FOLDS == fold)) for fold in range(FOLDS)]

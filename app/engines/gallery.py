@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.core.gaps import REFERENCE_RATE, baseline
+from app.core.gaps import REFERENCE_RATE
 from app.core.types import Bytes, Floats, Ints
 from app.engines.base import Model, PatchVotes
 from app.engines.calibration import Calibration, public_score
@@ -91,7 +91,7 @@ class Gallery:
         threshold, verdicts = calibration.threshold(rate), []
         for probe, face in zip(probes[1:], faces[1:], strict=True):
             both_ways = np.append(model.score(probes[0], face), model.score(probe, faces[0]))
-            gap = float(calibration.evidence(both_ways).mean()) - calibration.stand_in
+            gap = float(calibration.evidence(both_ways).mean()) - calibration.base(())
             score = public_score(gap / calibration.unit(1))
             verdicts.append(Verification(score >= threshold, score, threshold))
         return verdicts
@@ -123,7 +123,7 @@ class Gallery:
         raw = self.model.score(probe[None], lineup.enrolled)[0]
         ranking = rank(raw, lineup, self.calibration, self.model.keeps_order)
         place = ranking.subjects.index(subject)
-        return ranking.evidence[place] - baseline(ranking.rivals(place), self.calibration.stand_in)
+        return ranking.evidence[place] - self.calibration.base(ranking.rivals(place))
 
     def _closest_face(self, probe: NDArray[Any], subject: int) -> int:
         faces, vectors = self._roster.faces_of(subject)

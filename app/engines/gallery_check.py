@@ -2,13 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
+from typing import get_args
 
-from app.core.gaps import baseline
 from app.engines.calibration import Calibration, public_score
-from app.engines.results import Finding
+from app.engines.results import Finding, FindingKind
 from app.engines.trials import Trial
 
 MOST_OF_A_KIND = 200
@@ -48,18 +48,15 @@ def check_gallery(checks: list[Trial], calibration: Calibration) -> list[Finding
     return sorted(wrong + twins + weak, key=lambda finding: -finding.strength)
 
 
-def strongest(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    by_kind = defaultdict(list)
-    for finding in findings:
-        by_kind[finding.kind].append(finding)
-    kinds = ("mislabelled", "same_person", "needs_photos")
-    return tuple(finding for kind in kinds for finding in by_kind[kind][:MOST_OF_A_KIND])
+def strongest(findings: list[Finding]) -> tuple[Finding, ...]:
+    kinds = ([finding for finding in findings if finding.kind == kind] for kind in get_args(FindingKind))
+    return tuple(finding for found in kinds for finding in found[:MOST_OF_A_KIND])
 
 
 def _read(trial: Trial, calibration: Calibration) -> _Reading:
     ranking, unit = trial.ranking, calibration.unit(trial.subjects)
     others = ranking.without({trial.subject})
-    base = baseline(others.rivals(), calibration.stand_in)
+    base = calibration.base(others.rivals())
     gaps = {
         s: (evidence - base) / unit for s, evidence in zip(ranking.subjects, ranking.evidence, strict=True)
     }

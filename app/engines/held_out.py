@@ -11,10 +11,12 @@ from app.engines.calibration import Calibration
 from app.engines.results import Finding
 from app.engines.trials import Trial
 
-# The cohort's calibration counts as this many independent strangers.
-_PRIOR_STRANGERS = 8
-# The usual decay of the tail counts as this many of its observations.
+# The cohort's calibration counts for as much as this many independent strangers.
+_PRIOR_STRANGERS = 12
+# The usual decay of a tail counts as this many of its observations.
 _PRIOR_EXCESSES = 40
+# With a steeper decay, the loosest rate would need no gap at all.
+_STEEPEST = 0.25
 
 
 def true_strangers(strangers: list[Trial], findings: list[Finding]) -> list[Trial]:
@@ -26,50 +28,48 @@ def true_strangers(strangers: list[Trial], findings: list[Finding]) -> list[Tria
             if finding.row is None:
                 related[finding.subject].add(finding.other_subject)
             misplaced.add(finding.row)
-    trials = (
+    return [
         replace(trial, ranking=trial.ranking.without(related[trial.subject]))
         if related[trial.subject]
         else trial
         for trial in strangers
-        if trial.row not in misplaced
-    )
-    return [trial for trial in trials if len(trial.ranking.subjects) > 1]
+        if trial.row not in misplaced and not related[trial.subject].issuperset(trial.ranking.subjects)
+    ]
 
 
 def fit_calibration(prior: Calibration, strangers: list[Trial], pairs: list[float]) -> Calibration:
-    strangers = list({trial.shot: trial for trial in strangers}.values())
+    strangers = list({trial.shot: trial for trial in strangers if trial.ranking.rivals()}.values())
     if len(strangers) < 2:
         return prior
     # One person's faces are far from independent.
-    independent = float(
-        np.sqrt(np.unique([trial.subject for trial in strangers], return_counts=True)[1]).sum()
-    )
-    weight = independent / (independent + _PRIOR_STRANGERS)
-    # Aim a little under the rate: by about the estimate's own error.
-    margin = 1.02 + 0.4 / math.sqrt(independent)
+    counts = np.unique([trial.subject for trial in strangers], return_counts=True)[1]
+    independent = float(np.sqrt(counts).sum())
+    trust = independent**2 / (independent**2 + _PRIOR_STRANGERS**2)
+    # Aim under the rate by about the estimate's own error, in factors of e.
+    caution = 0.15 + 2.5 / math.sqrt(independent)
+
+    rivals = [trial.ranking.rivals() for trial in strangers]
+    floor = float(np.median([baseline(each, -math.inf) for each in rivals]))
+    gaps = [trial.ranking.evidence[0] - baseline(each, floor) for trial, each in zip(strangers, rivals, strict=True)]
+    gap, decay = fit_tail(np.array(gaps), _PRIOR_EXCESSES)
+    subjects = round(np.mean([trial.subjects for trial in strangers]))
+    assumed_gap = prior.unit(subjects) + prior.base([floor]) - floor
+    unit = _shrink(gap + caution * decay, assumed_gap, trust)
+
     level = prior.level
     if pairs:
-        middle, high = np.quantile(pairs, (0.5, 0.95)).tolist()
-        measured = middle + margin * 1.55 * (high - middle)
-        level = _shrink(measured, level, independent**2 / (independent**2 + _PRIOR_STRANGERS**2))
-    gaps = np.array([_gap(trial) / typical_gap(trial.subjects) for trial in strangers])
-    usual = float(np.quantile(gaps, 0.85)) * prior.decay / (1 - 2.7 * prior.decay)
-    spread, decay = fit_tail(gaps, usual, _PRIOR_EXCESSES)
-    if spread <= 0:
-        return prior
+        high, rise = fit_tail(np.array(pairs), 0)
+        level = _shrink(high + caution * rise, level, trust)
     return replace(
         prior,
         level=level,
-        spread=_shrink(margin * spread, prior.spread, weight),
-        decay=max(min(decay / spread, 0.22), prior.decay),
-        subjects=max(max(trial.subjects for trial in strangers), prior.subjects),
+        floor=floor,
+        spread=unit / typical_gap(subjects),
+        decay=min(max(decay / unit, prior.decay), _STEEPEST),
+        subjects=subjects,
     )
 
 
-def _gap(trial: Trial) -> float:
-    return trial.ranking.evidence[0] - baseline(trial.ranking.rivals(), -math.inf)
-
-
-def _shrink(measured: float, assumed: float, weight: float) -> float:
+def _shrink(measured: float, assumed: float, trust: float) -> float:
     """A measurement that calls for more caution is taken as it is."""
-    return max(measured, weight * measured + (1 - weight) * assumed)
+    return max(measured, trust * measured + (1 - trust) * assumed)

@@ -38,12 +38,13 @@ def measure(
         fields["false_match_rate"] = _estimate(_matches(strangers, calibration, rate), len(strangers))
         if len(strangers) * rate < 1:
             fields["notes"].append(
-                f"{len(strangers)} held-out faces are too few to confirm a false-match rate of {100 * rate:g}%."
+                f"{len(strangers)} held-out faces are too few to confirm a rate of {100 * rate:g}%."
             )
     else:
         fields["notes"].append(
-            f"The gallery is too small to measure the false-match rate. That takes at least {_FEWEST_STRANGERS} "
-            f"faces of {_FEWEST_STRANGE_PEOPLE} people. The threshold rests on cautious built-in assumptions."
+            "The gallery is too small to measure the false-match rate. That takes at least "
+            f"{_FEWEST_STRANGERS} faces of {_FEWEST_STRANGE_PEOPLE} people. Until then, the threshold rests "
+            "on cautious built-in assumptions."
         )
     if has_members and has_strangers:
         fields["histogram"] = _histogram(members, strangers, calibration, rate)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from app.core.gaps import RIVALS, baseline
+from app.core.gaps import RIVALS
 from app.core.types import Floats
 from app.engines.calibration import Calibration
 from app.engines.results import Decision
@@ -47,13 +47,13 @@ def rank(scores: Floats, lineup: Lineup, calibration: Calibration, keeps_order: 
 
 
 def judge(ranking: Ranking, calibration: Calibration, subjects: int, rate: float) -> Verdict:
-    unit, needed, stand_in = calibration.unit(subjects), calibration.needed(rate), calibration.stand_in
+    unit, needed = calibration.unit(subjects), calibration.needed(rate)
     first, rivals = ranking.evidence[0], ranking.rivals()
     if rivals and first - rivals[0] < _CLOSE * needed * unit:
         # The two may be one person under two names, so the question is whether both stand out from the rest.
-        base = baseline(rivals[1:], stand_in)
+        base = calibration.base(rivals[1:])
         gap = (first - base) / unit
         return Verdict("ambiguous" if gap >= needed else "unknown", gap, base, unit)
-    base = baseline(rivals, stand_in)
+    base = calibration.base(rivals)
     gap = (first - base) / unit
     return Verdict("match" if gap >= needed else "unknown", gap, base, unit)

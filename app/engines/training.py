@@ -98,7 +98,7 @@ class _Tester:
         tested = self.test(starter, starter_calibration(starter), refitting=False, members_only=True)
         right = {trial.row: trial.is_right for trial in tested.members}
         gains = [right[trial.row] - trial.is_right for trial in members]
-        return sum(gains) >= 2 * math.sqrt(max(np.count_nonzero(gains), 1))
+        return sum(gains) >= 2 * math.sqrt(max(sum(map(abs, gains)), 1))
 
     def _run(self, work: Callable[[Task], _Result], tasks: list[Task]) -> list[_Result]:
         results = []
@@ -128,7 +128,7 @@ def _advice(report: Report) -> str | None:
     if report.error.value < _POOR_ERROR and report.named.high > _POOR_NAMED:
         return None
     return (
-        f"The default engine does poorly on this gallery: of the held-out faces, {report.error.value:.0%} had the "
-        f"wrong first candidate and {report.named.value:.0%} were named. The `hybrid` engine is usually far "
-        "better on casual photos. Run `volterrafaces models pull`, then set the collection's engine to `hybrid`."
+        f"The default engine does poorly on this gallery: {report.error.value:.0%} of held-out faces had the "
+        f"wrong first candidate, and {report.named.value:.0%} were named. The `hybrid` engine is usually far "
+        "better on casual photos. Run `volterrafaces models pull`, then switch the collection to `hybrid`."
     )
