@@ -15,7 +15,7 @@ from app.core.kernels import discriminants
 from app.core.subspace import basis, factor, measure
 from app.core.types import Bytes, Floats, Ints
 from app.engines.base import Arrays
-from app.engines.volterra.fitting import KERNEL, KERNEL_RIDGE, all_features, tile_masks, tile_scatters
+from app.engines.volterra.fitting import KERNEL, KERNEL_RIDGE, RIDGE, all_features, tile_masks, tile_scatters
 from app.engines.volterra.geometry import GEOMETRIES, Geometry, half_labels
 from app.engines.volterra.prior import prior_file
 from app.imaging.decode import open_photo
@@ -24,10 +24,10 @@ from app.imaging.render import render
 from app.imaging.types import FaceImage, Framing
 
 SIDE = 96
-# Each photo is also seen this many times under other light, slightly moved.
-COPIES = 2
-RIDGE = 0.01
-JITTER = 0.012
+LAMPS = 2
+JITTER = 0.005
+# The covariance within subjects ships with one direction for this many features, to keep the files small.
+FEATURES_PER_FACTOR = 4
 
 
 def read_faces(folder: Path) -> tuple[list[FaceImage], Ints]:
@@ -40,8 +40,8 @@ def read_faces(folder: Path) -> tuple[list[FaceImage], Ints]:
     return faces, np.unique(labels, return_inverse=True)[1]
 
 
-def relit(pixels: Bytes, random: np.random.Generator, zoom: float, harshness: float) -> Bytes:
-    """The face as if a lamp had been added, by shading a generic head: an oval with a nose and eye sockets."""
+def relit(pixels: Bytes, random: np.random.Generator, zoom: float) -> Bytes:
+    """The face under a random lamp, by shading a generic head: an oval with a nose and eye sockets."""
     y, x = (np.mgrid[:SIDE, :SIDE] + 0.5 - SIDE / 2) / SIDE * zoom
 
     def bump(across: float, down: float, width: float, height: float) -> Floats:
@@ -67,42 +67,29 @@ def relit(pixels: Bytes, random: np.random.Generator, zoom: float, harshness: fl
             depth, places.astype(np.float32), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
         )
         shading *= ahead < depth + distance * lamp[2] + 0.005
-    share = harshness * random.uniform(0.5, 1)
+    share = random.uniform(0.5, 0.97)
     light = 1 - share + share * cv2.GaussianBlur(shading, (0, 0), 1)
     return np.clip(pixels * light + random.normal(0, 1, pixels.shape), 0, 255).astype(np.uint8)
 
 
-def moved(face: FaceImage, random: np.random.Generator, shift: complex, jitter: float) -> FaceImage:
-    """The face with its frame shifted, and off by a little more in place, size and angle."""
+def cropped(face: FaceImage, random: np.random.Generator, zoom: float, drop: float) -> Bytes:
+    """The face framed as a user might: `drop` lower, and a little off in place, size and angle."""
     assert face.alignment
     side, origin = complex(*face.alignment[:2]), complex(*face.alignment[2:])
-    centre = origin + side * (0.5 + 0.5j + shift + complex(*random.normal(0, jitter, 2)))
-    side *= 1 + complex(*random.normal(0, 2 * jitter, 2))
+    centre = origin + side * (complex(0.5, 0.5 + drop) + complex(*random.normal(0, JITTER, 2)))
+    side *= 1 + complex(*random.normal(0, 2 * JITTER, 2))
     origin = centre - side * (0.5 + 0.5j)
-    return replace(face, alignment=(side.real, side.imag, origin.real, origin.imag))
+    return render(replace(face, alignment=(side.real, side.imag, origin.real, origin.imag)), SIDE, zoom=zoom)
 
 
-def examples(faces: list[FaceImage], labels: Ints, framing: Framing) -> tuple[Bytes, Ints]:
-    """Prepared rows and their labels, with altered copies. Crops are framed anew for each person."""
-    random, geometry, rows = np.random.default_rng(0), GEOMETRIES[framing], []
-    people, crops = labels.max() + 1, framing == "crops"
-    zooms = random.uniform(0.7, 1.15, people) if crops else np.ones(people)
-    shifts = 1j * random.uniform(-0.06, 0.08, people) * crops
-    for face, label in zip(faces, labels, strict=True):
-        rows.append(
-            geometry.prepare(moved(face, random, shifts[label], 0))
-            if not crops
-            else geometry.prepare(
-                FaceImage(render(moved(face, random, shifts[label], 0), SIDE, zoom=zooms[label]))
-            )
-        )
-        for _ in range(COPIES):
-            pixels = render(moved(face, random, shifts[label], JITTER), SIDE, zoom=zooms[label])
-            rows.append(geometry.prepare(FaceImage(relit(pixels, random, zooms[label], HARSH[framing]))))
-    return np.stack(rows), np.repeat(labels, COPIES + 1)
-
-
-HARSH = {"crops": 0.97, "photos": 0.7}
+def as_crops(faces: list[FaceImage], labels: Ints) -> tuple[list[FaceImage], Ints]:
+    """Each face as a crop, and again under other lamps. Each person gets a framing of their own."""
+    random, crops = np.random.default_rng(0), []
+    zooms, drops = random.uniform(0.7, 1.15, labels.max() + 1), random.uniform(-0.06, 0.08, labels.max() + 1)
+    for face, zoom, drop in zip(faces, zooms[labels], drops[labels], strict=True):
+        crops.append(cropped(face, random, zoom, drop))
+        crops += [relit(cropped(face, random, zoom, drop), random, zoom) for _ in range(LAMPS)]
+    return [FaceImage(crop) for crop in crops], np.repeat(labels, LAMPS + 1)
 
 
 def kernel_arrays(geometry: Geometry, prepared: Bytes, labels: Ints) -> Arrays:
@@ -122,7 +109,7 @@ def patch_arrays(features: Floats, labels: Ints) -> Arrays:
     """The fields of one `PatchPrior`."""
     spread = measure(features, labels)
     bases = basis(spread, RIDGE)
-    rows, rest = factor(spread.within, len(spread.mean) // RANK)
+    rows, rest = factor(spread.within, len(spread.mean) // FEATURES_PER_FACTOR)
     steps = np.abs(rows).max(axis=1) / 127 + 1e-12
     return {
         "means": spread.mean,
@@ -134,13 +121,12 @@ def patch_arrays(features: Floats, labels: Ints) -> Arrays:
     }
 
 
-RANK = 4
-
-
 def build(faces: list[FaceImage], labels: Ints, framing: Framing) -> Arrays:
     geometry = GEOMETRIES[framing]
-    prepared, labels = examples(faces, labels, framing)
-    arrays = dict(kernel_arrays(geometry, prepared[::4], labels[::4]))
+    if framing == "crops":
+        faces, labels = as_crops(faces, labels)
+    prepared = np.stack([geometry.prepare(face) for face in faces])
+    arrays = dict(kernel_arrays(geometry, prepared, labels))
     masks = [arrays[f"masks{i}"] for i in range(len(geometry.scales))]
     for level, features in enumerate(all_features(geometry, prepared, masks)):
         patches = [patch_arrays(own, half_labels(labels)) for own in features]

@@ -9,10 +9,11 @@ from functools import cached_property
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from app.core.design import KernelShape, Layout
 from app.core.patches import PatchGrid
-from app.core.types import Bytes, Floats
+from app.core.types import Bytes, Floats, Ints
 
 KERNEL_SIZE = 5
 _REACH = KERNEL_SIZE // 2
@@ -49,7 +50,8 @@ class Level:
 class Scale:
     """A face of `side` pixels, of which a half reads `width` columns.
 
-    Each square of `tile` pixels has `kernels` linear Volterra kernels of its own. `levels` pool their responses.
+    Each square of `tile` pixels has `kernels` linear Volterra kernels of its own.
+    Each of `levels` pools their responses.
     """
 
     side: int
@@ -69,7 +71,7 @@ class Scale:
         return _halves(images, self._sources, self.width + 2 * _REACH, _TONES)
 
     def features(self, halves: Floats, masks: Floats) -> list[Floats]:
-        """Under masks (tile rows, tile columns, k, 5, 5), each level's patches (p, len(halves), size^2 2k)."""
+        """Under masks (tile rows, tile columns, k, 5, 5), each level's patches (p, 2 n, size^2 2 k)."""
         rows, start, found = _pooled_rows(halves, masks, self._down), 0, []
         for level, weights in zip(self.levels, self._weights, strict=True):
             found.append(_patches(rows, start, *weights, level.size))
@@ -77,7 +79,7 @@ class Scale:
         return found
 
     @cached_property
-    def _sources(self) -> np.ndarray:
+    def _sources(self) -> NDArray[np.uint64]:
         return np.pad(np.arange(self.side, dtype=np.uint64), _REACH, "symmetric")
 
     @cached_property
@@ -85,7 +87,7 @@ class Scale:
         return np.vstack([_tents(self.side, level.cells) for level in self.levels])
 
     @cached_property
-    def _weights(self) -> list[tuple[np.ndarray, ...]]:
+    def _weights(self) -> list[tuple[Floats, Floats, Floats, Ints]]:
         return [
             (
                 _tents(self.side, level.cells, keep=(level.grid.width, self.width)),
@@ -111,7 +113,7 @@ compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 @compiled
-def _halves(images: Bytes, sources: np.ndarray, width: int, tones: Floats) -> Floats:
+def _halves(images: Bytes, sources: NDArray[np.uint64], width: int, tones: Floats) -> Floats:
     halves = np.empty((2 * len(images), len(sources), width), np.float32)
     for n in range(len(images)):
         for y in range(len(sources)):
@@ -211,7 +213,7 @@ def _patches(
     across: Floats,
     blur_down: Floats,
     blur_across: Floats,
-    corners: np.ndarray,
+    corners: Ints,
     size: int,
 ) -> Floats:
     """One level's patches (p, n, size^2 2k), from its rows of `_pooled_rows`, which begin at `start`."""

@@ -30,7 +30,7 @@ class Shares:
 
 
 def measure(features: Floats, labels: Ints) -> Spread:
-    """The spread of features (n, d) with labels 0, 1, ... Every label counts alike in the mean and between."""
+    """The spread of features (n, d) with labels 0, 1, ... Labels count alike, but for `within`."""
     counts = np.bincount(labels)
     shares = (1 / counts[labels]).astype(features.dtype)
     means = scipy.sparse.csr_array((shares, (labels, np.arange(len(labels))))) @ features
@@ -54,7 +54,7 @@ def basis(spread: Spread, ridge: float) -> Floats:
 
 
 def factor(covariance: Floats, rank: int) -> tuple[Floats, float]:
-    """Rows F (rank, d) and a variance v for which F'F + v I is nearest to `covariance` (probabilistic PCA)."""
+    """Rows F (rank, d) and a variance v with F'F + v I near `covariance`, by probabilistic PCA."""
     values, vectors = scipy.linalg.eigh(covariance)
     rest = max(float(values[:-rank].mean()), 0)
     return (vectors[:, -rank:] * np.sqrt(np.maximum(values[-rank:] - rest, 0))).T, rest

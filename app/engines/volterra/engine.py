@@ -12,12 +12,14 @@ from app.engines.volterra.fitting import learn
 from app.engines.volterra.geometry import GEOMETRIES
 from app.engines.volterra.model import PRIOR_WEIGHTS, Setting, VolterraModel
 from app.engines.volterra.prior import load_prior
-from app.engines.volterra.sampling import distinct_sample
+from app.engines.volterra.sampling import Sample, draw_sample
 from app.engines.volterra.selection import select
 from app.imaging.types import FaceImage
 
 # With fewer people than this, a model would learn little but how to tell them from each other.
 _MIN_SUBJECTS = 3
+# Faces past each person's first. They alone show how a face varies.
+_MIN_REPEATS = 3
 
 
 class VolterraOptions(Options):
@@ -36,11 +38,12 @@ class VolterraEngine(Engine):
     name = "volterra"
     options_type = VolterraOptions
     options: VolterraOptions
-    pipeline = 2
+    pipeline = 3
 
     @property
     def preparation(self) -> str:
-        return "grey-" + "-".join(str(scale.side) for scale in GEOMETRIES[self.framing].scales)
+        geometry = GEOMETRIES[self.framing]
+        return f"grey-{'-'.join(str(scale.side) for scale in geometry.scales)}-zoom-{geometry.zoom}"
 
     def prepare(self, face: FaceImage) -> Bytes:
         return GEOMETRIES[self.framing].prepare(face)
@@ -73,11 +76,12 @@ class VolterraEngine(Engine):
         )
         return [Setting(*choice) for choice in choices]
 
-    def _sample(self, data: TrainingSet) -> TrainingSet | None:
+    def _sample(self, data: TrainingSet) -> Sample | None:
         if len(data.subjects) < _MIN_SUBJECTS:
             return None
-        sample = distinct_sample(data, GEOMETRIES[self.framing].scales[0].side)
-        return sample if sample.subjects.max(initial=0) + 1 >= _MIN_SUBJECTS else None
+        sample = draw_sample(data, GEOMETRIES[self.framing].scales[0].side)
+        people = len(sample.counts)
+        return sample if people >= _MIN_SUBJECTS and len(sample.subjects) - people >= _MIN_REPEATS else None
 
-    def _fitted(self, sample: TrainingSet, setting: Setting, map: Map) -> Model:
+    def _fitted(self, sample: Sample, setting: Setting, map: Map) -> Model:
         return VolterraModel(self, learn(sample, self.framing, PRIOR_WEIGHTS[setting.prior], map), setting)

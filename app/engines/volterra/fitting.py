@@ -1,4 +1,4 @@
-"""Learning kernels and bases from a sample whose subjects are sorted and numbered from 0."""
+"""Learning kernels and bases from a sample of the gallery, blended with the prior."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,36 +6,38 @@ from functools import partial
 import numpy as np
 
 from app.core.design import KernelShape
-from app.core.kernels import Scatters, aligned, discriminants, scatters
+from app.core.kernels import aligned, discriminants, scatters
 from app.core.pooling import KERNEL_SIZE
 from app.core.subspace import Shares, basis, blend, measure
 from app.core.types import Bytes, Floats, Ints, Map
-from app.engines.base import Arrays, TrainingSet
+from app.engines.base import Arrays
 from app.engines.volterra.geometry import GEOMETRIES, Geometry, half_labels
 from app.engines.volterra.model import BATCH
 from app.engines.volterra.prior import PatchPrior, load_prior
-from app.engines.volterra.sampling import spread_over
+from app.engines.volterra.sampling import Sample, spread_over
 from app.imaging.types import Framing
 
 KERNEL = KernelShape(KERNEL_SIZE)
-KERNEL_RIDGE = 0.05
+KERNEL_RIDGE = 0.3
 RIDGE = 0.03
 # A kernel has 25 terms and each face gives it hundreds of rows, so a few faces are plenty.
-_KERNEL_FACES = 96
+_KERNEL_FACES = 80
 # Subjects' worth of the prior, for each image's worth, in the spread between subjects.
-_SUBJECTS_PER_IMAGE = 0.2
-_MEAN_SUBJECTS = 2.0
+_SUBJECTS_PER_IMAGE = 0.25
+# Subjects' worth of the prior in the mean, which keeps a few people from being centred on each other.
+_MEAN_SUBJECTS = 3.0
 
 
-def learn(sample: TrainingSet, framing: Framing, prior_weight: float, map: Map = map) -> Arrays:
+def learn(sample: Sample, framing: Framing, prior_weight: float, map: Map = map) -> Arrays:
     """What a `VolterraModel` holds, with the prior counting for `prior_weight` images."""
     geometry, prior = GEOMETRIES[framing], load_prior(framing)
-    subjects = int(sample.subjects[-1]) + 1
-    repeats = len(sample.subjects) - subjects
+    counts = sample.counts
+    repeats = int((counts - 1).sum())
     shares = Shares(
-        mean=_share(_MEAN_SUBJECTS, subjects - 1),
+        mean=_share(_MEAN_SUBJECTS, len(counts) - 1),
         within=_share(prior_weight, repeats),
-        between=_share(prior_weight * _SUBJECTS_PER_IMAGE, subjects - 1),
+        # In a person's only face, what is theirs cannot be told from what is the photo's.
+        between=_share(prior_weight * _SUBJECTS_PER_IMAGE, int((counts > 1).sum())),
     )
     masks = [prior[f"masks{i}"] for i in range(len(geometry.scales))]
     if repeats:
@@ -65,7 +67,7 @@ def all_features(geometry: Geometry, prepared: Bytes, masks: list[Floats]) -> li
 
 def tile_scatters(windows: Floats, labels: Ints) -> Floats:
     """S_W and S_B for one pair of images, (2, 25, 25), of kernels that ignore brightness."""
-    found: Scatters = scatters(windows, labels, KERNEL)
+    found = scatters(windows, labels, KERNEL)
     counts = np.bincount(labels)
     pairs = [counts @ (counts - 1), len(labels) ** 2 - counts @ counts]
     # Removing each neighbourhood's mean is linear, so it is done once, to the sums.
@@ -86,7 +88,7 @@ def _share(prior: float, own: float) -> float:
 
 
 def _adapted_masks(
-    sample: TrainingSet, geometry: Geometry, prior: Arrays, share: float, map: Map
+    sample: Sample, geometry: Geometry, prior: Arrays, share: float, map: Map
 ) -> Iterator[Floats]:
     few = spread_over(sample.subjects, _KERNEL_FACES)
     fit = partial(_fit_tile, labels=half_labels(sample.subjects[few]), share=share)

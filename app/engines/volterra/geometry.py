@@ -18,6 +18,7 @@ class Geometry:
 
     scales: tuple[Scale, ...]
     emphases: dict[str, tuple[float, ...]]
+    zoom: float = 1.0
 
     @cached_property
     def levels(self) -> list[Level]:
@@ -38,7 +39,7 @@ class Geometry:
         return (weights / weights.sum()).astype(np.float32)
 
     def prepare(self, face: FaceImage) -> Bytes:
-        return np.concatenate([render(face, scale.side).ravel() for scale in self.scales])
+        return np.concatenate([render(face, scale.side, zoom=self.zoom).ravel() for scale in self.scales])
 
     def halves(self, prepared: Bytes) -> Iterator[Floats]:
         """Each scale's halves of prepared rows (n, L)."""
@@ -62,8 +63,9 @@ def half_labels(labels: Ints) -> Ints:
 
 GEOMETRIES: dict[Framing, Geometry] = {
     "photos": Geometry(
-        (Scale(64, 48, 16, 10, (Level(12, 6, 3), Level(16, 4, 3))),),
+        (Scale(64, 48, 16, 10, (Level(14, 5, 3), Level(16, 4, 3))),),
         {"even": (1, 1), "coarse": (3, 1), "fine": (1, 3)},
+        zoom=1.08,
     ),
     # Crops are often tiny, and each user frames them differently, so they get a wider range of patches.
     "crops": Geometry(
@@ -71,6 +73,6 @@ GEOMETRIES: dict[Framing, Geometry] = {
             Scale(32, 32, 8, 10, (Level(6, 6, 1), Level(8, 4, 2), Level(16, 4, 4))),
             Scale(64, 32, 16, 10, (Level(16, 4, 4),)),
         ),
-        {"even": (1, 1, 1, 2), "coarse": (2, 2, 1, 1), "fine": (0.3, 0, 2, 2)},
+        {"even": (1, 1, 1.5, 2), "coarse": (2, 2, 1, 1), "fine": (0.3, 0, 2, 2)},
     ),
 }

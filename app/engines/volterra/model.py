@@ -15,7 +15,7 @@ BATCH = 16
 # The most votes held at a time.
 _VOTES = 1 << 22
 # How many images' worth of statistics the prior counts for, beside the gallery's own.
-PRIOR_WEIGHTS = {"light": 1.0, "heavy": 500.0, "only": np.inf}
+PRIOR_WEIGHTS = {"light": 0.3, "heavy": 800.0, "only": np.inf}
 
 
 @dataclass(frozen=True)

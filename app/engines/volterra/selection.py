@@ -5,71 +5,70 @@ from dataclasses import replace
 
 import numpy as np
 
+from app.core.embedding import soft_votes
 from app.core.types import Floats, Ints, Map, Progress
-from app.engines.base import Engine, Enrolled, TrainingSet
+from app.engines.base import Engine
 from app.engines.volterra.fitting import learn
 from app.engines.volterra.model import PRIOR_WEIGHTS, Setting, VolterraModel
-from app.engines.volterra.sampling import ranks
+from app.engines.volterra.sampling import Sample
 
 # With fewer people or held-out faces than these, the differences between settings are mostly chance.
 _MIN_SUBJECTS = 8
 _MIN_HELD_OUT = 24
-# Folds are added until this many faces have been held out, up to `_MAX_FOLDS`.
-_ENOUGH_HELD_OUT = 200
-_MAX_FOLDS = 3
-_MAX_PROBES = 400
+_FOLDS = 3
+# No further fold is run once this many faces have been held out.
+_ENOUGH_HELD_OUT = 150
+_MAX_PROBES = 300
 
 
 def select(
-    engine: Engine, sample: TrainingSet, settings: Sequence[Setting], map: Map, progress: Progress
+    engine: Engine, sample: Sample, settings: Sequence[Setting], map: Map, progress: Progress
 ) -> Setting:
-    """The first of `settings`, unless another does better on held-out faces by more than a standard error."""
-    folds = list(_folds(sample.subjects))
-    held_out = sum(len(fold) for fold in folds)
-    if len(settings) == 1 or held_out < _MIN_HELD_OUT or sample.subjects[-1] + 1 < _MIN_SUBJECTS:
+    """The first of `settings`, unless another beats it on held-out faces by more than a standard error."""
+    folds = list(_folds(sample))
+    held_out = sum(len(probes) for _, probes in folds)
+    if len(settings) == 1 or held_out < _MIN_HELD_OUT or len(sample.counts) < _MIN_SUBJECTS:
         return settings[0]
-    parts = []
-    for fold in folds:
-        parts.append(_fold_losses(engine, sample, fold, settings, map))
-        progress(len(parts) / (len(folds) + 1))
-    losses = np.concatenate(parts, axis=1)
-    gains = losses[0] - losses
+    priors = list(dict.fromkeys(setting.prior for setting in settings))
+    losses: dict[Setting, list[float]] = {setting: [] for setting in settings}
+    steps = [(fold, prior) for fold in folds for prior in priors]
+    for step, ((kept, probes), prior) in enumerate(steps, 1):
+        alike = [setting for setting in settings if setting.prior == prior]
+        for setting, scores in _scores(engine, sample[kept], sample[probes], alike, map):
+            losses[setting].extend(_losses(scores, sample.subjects[probes]))
+        progress(step / (len(steps) + 1))
+    gains = losses[settings[0]] - np.array(list(losses.values()))
     sure = gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(held_out)
     return replace(settings[int(sure.argmax())], held_out=held_out)
 
 
-def _folds(subjects: Ints) -> Iterator[Ints]:
-    """Rows to hold out: about a third of the faces of people with several, and never all of one person's."""
-    rows, counts = np.arange(len(subjects)), np.bincount(subjects)[subjects]
-    # People take turns, so that in each fold some of those with two faces still show how a face varies.
-    turns = np.where(counts > 1, (ranks(subjects) + subjects) % _MAX_FOLDS, -1)
+def _folds(sample: Sample) -> Iterator[tuple[Ints, Ints]]:
+    """Rows to keep and rows to probe with. A take is held out whole, and everyone keeps at least one face."""
+    # People start on different turns, so that in each fold some with two faces still show how a face varies.
+    turns = (sample.takes + sample.subjects) % _FOLDS
     total = 0
-    for turn in range(_MAX_FOLDS):
-        fold = rows[turns == turn]
-        if len(fold) and total < _ENOUGH_HELD_OUT:
-            fold = fold[:: -(-len(fold) // _MAX_PROBES)]
-            total += len(fold)
-            yield fold
+    for turn in range(_FOLDS):
+        out = turns == turn
+        out &= (np.bincount(sample.subjects, ~out) > 0)[sample.subjects]
+        if out.any() and total < _ENOUGH_HELD_OUT:
+            probes = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(out))[:_MAX_PROBES])
+            total += len(probes)
+            yield np.flatnonzero(~out), probes
 
 
-def _fold_losses(
-    engine: Engine, sample: TrainingSet, fold: Ints, settings: Sequence[Setting], map: Map
-) -> Floats:
-    """Each setting's loss for each held-out face, (settings, faces)."""
-    kept = TrainingSet(np.delete(sample.prepared, fold, axis=0), np.delete(sample.subjects, fold))
-    subjects = np.arange(kept.subjects[-1] + 1)
-    starts = np.searchsorted(kept.subjects, np.arange(len(subjects) + 1))
-    losses = np.empty((len(settings), len(fold)))
-    for prior in dict.fromkeys(setting.prior for setting in settings):
-        learned, enrolled = learn(kept, engine.framing, PRIOR_WEIGHTS[prior], map), None
-        for i, setting in enumerate(settings):
-            if setting.prior == prior:
-                model = VolterraModel(engine, learned, setting)
-                if enrolled is None:
-                    enrolled = Enrolled(model.project(kept.prepared), np.arange(starts[-1]), starts, subjects)
-                    probes = model.encode(sample.prepared[fold])
-                losses[i] = _losses(model.score(probes, enrolled), sample.subjects[fold])
-    return losses
+def _scores(
+    engine: Engine, kept: Sample, held: Sample, settings: Sequence[Setting], map: Map
+) -> Iterator[tuple[Setting, Floats]]:
+    """The scores (held-out faces, subjects) under settings with one prior, which share a fit."""
+    learned = learn(kept, engine.framing, PRIOR_WEIGHTS[settings[0].prior], map)
+    model = VolterraModel(engine, learned, settings[0])
+    gallery, probes = model.encode(kept.prepared), model.encode(held.prepared)
+    starts = np.append(0, np.cumsum(kept.counts))
+    for mirror in dict.fromkeys(setting.mirror for setting in settings):
+        votes = soft_votes(probes, gallery, np.arange(len(gallery)), starts, mirror)
+        for setting in settings:
+            if setting.mirror == mirror:
+                yield setting, votes @ model.geometry.weights(setting.emphasis)
 
 
 def _losses(scores: Floats, truth: Ints) -> Floats:
