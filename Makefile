@@ -39,7 +39,7 @@ $(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	umask 077 && $(PYTHON) -c 'import secrets; \
 		[print(f"{name}={secrets.token_hex(24)}") for name in ("VOLTERRA_ADMIN_KEY", "POSTGRES_PASSWORD")]' > $@
 
-# Needs uv. Add ARGS=--upgrade to move the pins.
+# Needs uv. Add ARGS=--upgrade to move the pins. urllib3 is left free, as only the tests need its old version.
 constraints:
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
-		--output-file constraints.txt $(ARGS) pyproject.toml
+		--no-emit-package urllib3 --output-file constraints.txt $(ARGS) pyproject.toml
