@@ -18,12 +18,17 @@ def main() -> None:
         "photos", type=Path, help="a folder of JPEGs for each person, with the face in the middle"
     )
     parser.add_argument("predictor", type=Path, help="dlib's shape_predictor_5_face_landmarks.dat")
+    parser.add_argument("--output", type=Path, default=WEIGHTS_FILE.parent, help="the folder to write to")
     arguments = parser.parse_args()
     examples = label_photos(arguments.photos, arguments.predictor, np.random.default_rng(0))
     if not examples:
         parser.error(f"no JPEG with a central face under {arguments.photos}")
-    np.savez_compressed(WEIGHTS_FILE, **learn_descent(examples, np.random.default_rng(1)))
-    np.savez_compressed(CASCADE_FILE, **learn_cascade(examples, np.random.default_rng(2)))
+    np.savez_compressed(
+        arguments.output / WEIGHTS_FILE.name, **learn_descent(examples, np.random.default_rng(1))
+    )
+    np.savez_compressed(
+        arguments.output / CASCADE_FILE.name, **learn_cascade(examples, np.random.default_rng(2))
+    )
 
 
 if __name__ == "__main__":

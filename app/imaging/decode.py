@@ -2,8 +2,10 @@
 
 import io
 import math
+import threading
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 import pillow_heif
@@ -22,6 +24,7 @@ WORKING_PIXELS = 16_000_000
 # Only these decoders see uploads. Some of Pillow's others run programs or are rarely audited.
 FORMATS = ("PNG", "JPEG", "PPM", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
 
+_MAX_SCANNED_PIXELS = 64 * MAX_PIXELS
 _STRIP_PIXELS = 2_000_000
 _BACKDROP = 255
 _UPRIGHT = {
@@ -34,10 +37,14 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 
+# Huge images take turns, so that peak memory does not grow with the number of requests.
+_huge_decode = threading.Lock()
+
 Image.init()
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-# Pillow warns at this size and refuses at twice it. Its default would warn about photos that we accept.
+# Pillow checks sizes that turn up during decoding too. Its default would refuse photos that we accept.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.simplefilter("error", Image.DecompressionBombWarning)
 
 
 class Photo:
@@ -57,7 +64,8 @@ class Photo:
         """Upright (h, w) grey or (h, w, 3) RGB, of at least `scale` times the size, within WORKING_PIXELS."""
         reduction = self._reduction(scale)
         if self._decoded is None or self._decoded[0] > reduction:
-            with _domain_errors():
+            is_huge = self.width * self.height > WORKING_PIXELS
+            with _huge_decode if is_huge else nullcontext(), _domain_errors():
                 self._decoded = reduction, self._decode(reduction)
         return self._decoded[1]
 
@@ -93,9 +101,19 @@ def _open(data: bytes) -> Image.Image:
         image = Image.open(io.BytesIO(data), formats=FORMATS)
     except UnidentifiedImageError:
         raise _unidentified(data) from None
-    if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
+    pixels = image.width * image.height
+    if max(pixels, _tile_pixels(image)) > MAX_PIXELS or max(image.size) > MAX_SIDE:
         raise _too_many_pixels()
+    # Each scan of a progressive JPEG visits every pixel, and can be written in a few bytes.
+    if image.info.get("progressive") and data.count(b"\xff\xda") * pixels > _MAX_SCANNED_PIXELS:
+        raise TooLargeError("image_too_large", "The progressive JPEG has too many scans for its size.")
     return image
+
+
+def _tile_pixels(image: Image.Image) -> int:
+    """A TIFF's decoder allocates a whole tile, which may be declared larger than the image."""
+    tags = getattr(image, "tag_v2", {})
+    return int(tags.get(ExifTags.Base.TileWidth, 0)) * int(tags.get(ExifTags.Base.TileLength, 0))
 
 
 def _unidentified(data: bytes) -> UnreadableError:

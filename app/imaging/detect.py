@@ -1,4 +1,4 @@
-"""Where the faces of a photo are: cheap proposals that HOG confirms, then wider searches if none convinces."""
+"""Where the faces of a photo are: cheap proposals that HOG confirms, then wider searches if need be."""
 
 import math
 from collections.abc import Iterator
@@ -51,7 +51,7 @@ class _Search:
         grey, scale = self._view(smallest, proposals.FACE if self.reached < math.inf else FACE_DETAIL)
         candidates = proposals.propose(grey, _SLACK * smallest * scale, _SLACK * self.reached * scale)
         self.reached = smallest
-        # Candidates come likeliest first, so after a run of failures the rest are clutter.
+        # Candidates come likeliest first, so after enough failures the rest are clutter.
         patience = 4 + min(grey.size / (smallest * scale) ** 2 / 16, 60)
         failed: list[Detection] = []
         for candidate in candidates:
@@ -59,7 +59,7 @@ class _Search:
                 break
             if self._is_known(self._in_photo(candidate, grey)) or any(map(candidate.repeats, failed)):
                 continue
-            if face := _confirm(grey, candidate):
+            if face := _confirm(grey, candidate, insist=candidate is candidates[0] and not self.faces):
                 self._add(self._in_photo(face, grey), face.score + candidate.score / 4)
             else:
                 failed.append(candidate)
@@ -150,11 +150,11 @@ def _smallest_within(photo: Photo, pixels: int, window: int) -> float:
     return window * math.sqrt(photo.width * photo.height / pixels)
 
 
-def _confirm(grey: Pixels, candidate: Detection) -> Detection | None:
+def _confirm(grey: Pixels, candidate: Detection, insist: bool) -> Detection | None:
     """HOG's box near a proposal. The surer the proposal, the less is asked of HOG."""
     threshold = -float(np.interp(candidate.score, (0, _SURE, 4), (0, 0.22, 0.8)))
-    # A sure proposal gets a second, wider look, in case it was off centre.
-    for reach in (1.35, 1.9) if candidate.score >= _SURE else (1.35,):
+    # A sure proposal, or the best hope, gets a second, wider look, in case it was off centre.
+    for reach in (1.35, 1.9) if insist or candidate.score >= _SURE else (1.35,):
         extent = reach * candidate.size * (1 + 1j)
         if faces := hog.scan(grey, candidate.centre, extent, 0.9 * candidate.size, threshold):
             return max(faces, key=lambda face: face.score)

@@ -1,9 +1,9 @@
 """Pictures that explain: a face's votes, a model's kernels, and a photo's names."""
 
 from collections.abc import Sequence
+from importlib.metadata import distribution
 
 import numpy as np
-from matplotlib import get_data_path
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
@@ -18,6 +18,7 @@ BLUE = (0, 114, 220)
 ORANGE = (230, 110, 0)
 VOTES_SIDE = 384
 ANNOTATED_SIDE = 2048
+_FONT_FILE = "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"
 
 
 def draw_votes(face: FaceImage, patches: Sequence[tuple[float, float, float, float, bool, float]]) -> bytes:
@@ -37,7 +38,22 @@ def draw_votes(face: FaceImage, patches: Sequence[tuple[float, float, float, flo
             pen.circle(at, radius, fill=(*BLUE, 190), outline=(255, 255, 255, 220), width=2)
         else:
             pen.circle(at, radius, outline=ORANGE, width=max(round(radius / 2.5), 3))
-    return encode_png(np.asarray(picture.reduce(2)))
+    return encode_png(np.vstack([np.asarray(part.reduce(2)) for part in (picture, _legend(side))]))
+
+
+def _legend(width: int) -> Image.Image:
+    strip = Image.new("RGB", (width, 56), "white")
+    pen = ImageDraw.Draw(strip)
+    pen.circle((32, 28), 13, fill=BLUE)
+    pen.text((56, 28), "first candidate", "black", _font(26), anchor="lm")
+    pen.circle((width / 2, 28), 13, outline=ORANGE, width=5)
+    pen.text((width / 2 + 24, 28), "someone else", "black", _font(26), anchor="lm")
+    return strip
+
+
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    """DejaVu, from matplotlib's files: Pillow's own font has no Cyrillic or Greek."""
+    return ImageFont.truetype(str(distribution("matplotlib").locate_file(_FONT_FILE)), size)
 
 
 def _spacing(centres: Sequence[complex]) -> float:
@@ -45,7 +61,7 @@ def _spacing(centres: Sequence[complex]) -> float:
     points = np.unique(np.round(centres))
     if len(points) < 2:
         return np.inf
-    return float(np.median(np.partition(abs(points[:, None] - points), 1, axis=1)[:, 1]))
+    return float(np.median(np.partition(abs(points[:256, None] - points), 1, axis=1)[:, 1]))
 
 
 def draw_kernels(kernels: ArrayLike) -> bytes:
@@ -71,14 +87,13 @@ def _framed(images: np.ndarray, width: int, level: int) -> np.ndarray:
 
 
 def annotate(data: bytes, labels: Sequence[tuple[Box, str, bool]]) -> bytes:
-    """A JPEG of the upright photo, with each (box, caption, named) drawn on it: blue if named, else orange."""
+    """A JPEG of the upright photo, with each (box, caption, named) on it: blue if named, else orange."""
     photo = open_photo(data)
     pixels = fit_within(photo.pixels(ANNOTATED_SIDE / max(photo.width, photo.height)), ANNOTATED_SIDE)
     picture = Image.fromarray(pixels).convert("RGB")
     scale = picture.width / photo.width
     size = max(max(picture.size) // 45, 11)
-    # Pillow's own font has no Cyrillic or Greek.
-    font = ImageFont.truetype(f"{get_data_path()}/fonts/ttf/DejaVuSans.ttf", size)
+    font = _font(size)
     pen = ImageDraw.Draw(picture)
     for box, caption, named in labels:
         colour = BLUE if named else ORANGE

@@ -10,6 +10,7 @@ from app.imaging.decode import Photo, open_photo
 from app.imaging.detect import FACE_DETAIL, detect
 from app.imaging.hog import Detection
 from app.imaging.landmarks import locate, similarity
+from app.imaging.proposals import looks_aligned
 from app.imaging.quality import is_featureless
 from app.imaging.resample import fit_within, to_grey, turned
 from app.imaging.store import encode_png
@@ -62,15 +63,16 @@ def _cut_out(photo: Photo, detection: Detection, turn: int) -> FoundFace:
     middle = complex(region.x + region.width / 2, region.y + region.height / 2)
     origin = middle - step * complex(cut.shape[1], cut.shape[0]) / 2
 
-    landmarks = locate(to_grey(cut), (centre - origin) / step, size / abs(step))
-    side, corner = similarity(landmarks.points)
+    grey = to_grey(cut)
+    landmarks = locate(grey, (centre - origin) / step, size / abs(step))
+    side, corner = similarity(landmarks)
     return FoundFace(
         box=_square(detection.centre, detection.size, photo.width, photo.height),
         image=FaceImage(cut, (side.real, side.imag, corner.real, corner.imag)),
         confidence=1 / (1 + math.exp(-1 - 2 * detection.score)),
         turn=turn,
-        landmarks=tuple((round(p.real), round(p.imag)) for p in (origin + step * landmarks.points) / scale),
-        aligned=landmarks.settled,
+        landmarks=tuple((round(p.real), round(p.imag)) for p in (origin + step * landmarks) / scale),
+        aligned=looks_aligned(grey, side, corner),
     )
 
 

@@ -38,7 +38,7 @@ class Detection:
 def scan(
     grey: Pixels, centre: complex, extent: complex, smallest: float, threshold: float = 0
 ) -> list[Detection]:
-    """Faces from `smallest` pixels up in the region of `extent` (width + i height), which may pass the edges."""
+    """Faces from `smallest` pixels up in a region of `extent` (width + i height), which may overhang."""
     step = smallest / WINDOW
     width, height = round(extent.real / step), round(extent.imag / step)
     origin = centre - step * complex(width, height) / 2

@@ -4,7 +4,6 @@ Each stage describes the image around the current guess with gradient histograms
 from example faces turns that description into a step. Points are complex numbers, as in `resample`.
 """
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -36,25 +35,15 @@ _CENTRED = CANONICAL - CANONICAL.mean()
 _FIT = _CENTRED.conj() / (abs(_CENTRED) ** 2).sum()
 
 
-@dataclass(frozen=True)
-class Landmarks:
-    """`settled` is False where the descent did not end on something shaped and placed like a face."""
-
-    points: Points
-    settled: bool
-
-
-def locate(grey: Pixels, centre: complex, size: float) -> Landmarks:
+def locate(grey: Pixels, centre: complex, size: float) -> Points:
     """The landmarks of the roughly upright face in the square box with this centre and size."""
-    start, weights = _prior()
+    points, weights = _prior()
     step = 2 * size / VIEW_SIDE
     origin = centre - size * (1 + 1j)
     layers = smoothed(warp(grey, origin, step, step * 1j, VIEW_SIDE, VIEW_SIDE))
-    points = start
     for stage, reach in enumerate(REACHES):
         points = points + similarity(points)[0] * as_steps(describe(layers, points, reach) @ weights[stage])
-    settled = _is_plausible(points, start)
-    return Landmarks(origin + step * (points if settled else start), settled)
+    return origin + step * points
 
 
 def similarity(points: Points) -> tuple[complex, complex]:
@@ -84,19 +73,6 @@ def describe(layers: NDArray[np.float32], points: Points, reach: float) -> NDArr
 def as_steps(outputs: NDArray[np.float32]) -> Points:
     """The regressor's (..., 10) outputs as (..., 5) moves, in the face's own frame."""
     return outputs.astype(np.float64).view(np.complex128)
-
-
-def _is_plausible(points: Points, start: Points) -> bool:
-    side, origin = similarity(points)
-    expected = similarity(start)[0]
-    misfit = abs(points - origin - side * CANONICAL).max()
-    drift = abs(points.mean() - start.mean())
-    return bool(
-        0.55 < abs(side / expected) < 1.6
-        and abs(np.angle(side)) < 1
-        and misfit < 0.3 * abs(side)
-        and drift < 0.45 * abs(expected)
-    )
 
 
 @cache

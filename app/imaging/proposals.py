@@ -15,7 +15,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from app.imaging.hog import Detection
-from app.imaging.resample import resize
+from app.imaging.resample import resize, warp
 from app.imaging.types import Pixels
 
 CASCADE_FILE = Path(__file__).parent / "priors" / "cascade.npz"
@@ -25,6 +25,8 @@ WINDOW = 14
 CHANNELS = 8
 DEPTH = 3
 SCALE_STEP = 2 ** (1 / 4)
+# Where HOG centres its box in the canonical face, which has about the box's size.
+BOX_CENTRE = 0.5 + 0.545j
 
 _PADDING = 10  # pixels, so that a face cut by the photo's edge still has a window
 _ROOTS = np.sqrt(np.arange(256, dtype=np.float32) + 4)
@@ -60,6 +62,14 @@ def propose(grey: Pixels, smallest: float, largest: float = np.inf) -> list[Dete
     return sorted(boxes, key=lambda box: -box.score)
 
 
+def looks_aligned(grey: Pixels, side: complex, origin: complex) -> bool:
+    """Whether the trees see a face at about the place where an alignment puts the canonical one."""
+    span = (WINDOW + 4) * CELL
+    step = side / FACE
+    view = warp(grey, origin + side * BOX_CENTRE - step * span * (0.5 + 0.5j), step, step * 1j, span, span)
+    return bool(score_windows(channels(view), _cascade()).max() > -np.inf)
+
+
 def pyramid(grey: Pixels, smallest: float, largest: float = np.inf) -> Iterator[Level]:
     height, width = grey.shape
     size = smallest
@@ -77,8 +87,8 @@ def pyramid(grey: Pixels, smallest: float, largest: float = np.inf) -> Iterator[
 def channels(grey: Pixels) -> Pixels:
     """(h / CELL, w / CELL, CHANNELS) gradients and shading, each relative to the contrast around it."""
     roots = cv2.LUT(cv2.copyMakeBorder(grey, 1, 1, 1, 1, cv2.BORDER_REPLICATE), _ROOTS)
-    cells, totals = _pool(roots)
-    return _quantise(cells, cv2.blur(totals, (5, 5)))
+    cells, totals = _pool(np.asarray(roots, np.float32))
+    return _quantise(cells, np.asarray(cv2.blur(totals, (5, 5)), np.float32))
 
 
 def score_windows(cells: Pixels, cascade: Cascade) -> NDArray[np.float32]:
@@ -103,7 +113,7 @@ def _cascade() -> Cascade:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _pool(roots: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Each cell's four edge directions, x and y slope, edge strength and brightness; and the last two alone."""
+    """Each cell's four edge directions, x and y slope, strength and brightness; and the last two alone."""
     rows, cols = (roots.shape[0] - 2) // CELL, (roots.shape[1] - 2) // CELL
     cells = np.empty((rows, cols, CHANNELS), np.float32)
     totals = np.empty((rows, cols, 2), np.float32)

@@ -8,7 +8,17 @@ from numba import njit
 
 from app.imaging.hog import Detection
 from app.imaging.landmarks import CANONICAL, similarity
-from app.imaging.proposals import CELL, DEPTH, FACE, WINDOW, Cascade, channels, pyramid, score_windows
+from app.imaging.proposals import (
+    BOX_CENTRE,
+    CELL,
+    DEPTH,
+    FACE,
+    WINDOW,
+    Cascade,
+    channels,
+    pyramid,
+    score_windows,
+)
 from app.imaging.resample import resize, turned
 from app.imaging.types import Pixels
 from face_priors.examples import Example, degraded, distorted_view, scatter
@@ -21,7 +31,6 @@ LEARNING_RATE = 0.5
 # The share of held-out, distorted views that the floors let through. A real face has many windows.
 VIEWS_KEPT = 0.93
 
-_BOX_CENTRE = 0.5 + 0.545j  # Where HOG centres its box in the canonical face, which has the box's size.
 _MARGIN = 3  # cells around a window, which its contrast depends on
 _NODES = 2**DEPTH - 1
 
@@ -43,7 +52,7 @@ def learn_cascade(examples: Sequence[Example], rng: np.random.Generator) -> dict
 def _positives(examples: Sequence[Example], rng: np.random.Generator) -> Pixels:
     # Bystanders have no landmarks, but they bring the turned and half-hidden faces that the subjects lack.
     bystanders = [
-        Example(example.grey, box.centre + box.size * (CANONICAL - _BOX_CENTRE), [box])
+        Example(example.grey, box.centre + box.size * (CANONICAL - BOX_CENTRE), [box])
         for example in examples
         for box in example.boxes[1:]
         if box.score > 0
@@ -55,7 +64,7 @@ def _positives(examples: Sequence[Example], rng: np.random.Generator) -> Pixels:
 def _face_window(example: Example, rng: np.random.Generator) -> Pixels:
     face, corner = similarity(example.points)
     size = np.sqrt(abs(face) * example.boxes[0].size)
-    centre = (corner + face * _BOX_CENTRE + example.boxes[0].centre) / 2
+    centre = (corner + face * BOX_CENTRE + example.boxes[0].centre) / 2
     centre += size * (complex(*rng.uniform(-0.5, 0.5, 2)) * CELL / FACE + scatter(rng, 0.005))
     side = (WINDOW + 2 * _MARGIN) * CELL
     span = size * side / FACE * np.exp(complex(rng.uniform(-0.1, 0.1), rng.normal(0, 0.2)))

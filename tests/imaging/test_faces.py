@@ -1,0 +1,153 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from app.imaging import hog
+from app.imaging.decode import open_photo
+from app.imaging.faces import find_faces, infer_framing, pick_face, warm_up
+from app.imaging.resample import to_grey
+from app.imaging.types import Box
+from tests.data import encode, orl, orl_pixels, shared
+from tests.imaging.scenes import faces_in, holds, likeness, portrait, scene
+
+
+def grid(size, pitch, rows, cols):
+    return [(1 + i, 20 + i % cols * pitch, 20 + i // cols * pitch, size) for i in range(rows * cols)]
+
+
+def assert_all_found(faces, heads):
+    assert len(faces) == len(heads)
+    for _, left, top, size in heads:
+        assert any(holds(face.box, left + size / 2, top + 0.7 * size) for face in faces)
+
+
+def test_a_crop_is_the_face_as_a_whole():
+    (face,) = find_faces(open_photo(orl(1, 1)), "crops")
+    assert face.box == Box(0, 0, 92, 112)
+    assert face.image.alignment is None
+    assert np.array_equal(face.image.pixels, orl_pixels(1, 1))
+
+
+def test_a_large_crop_is_shrunk():
+    (face,) = find_faces(open_photo(encode(np.zeros((1000, 2000), np.uint8), "JPEG")), "crops")
+    assert (face.box.width, face.image.pixels.shape) == (2000, (128, 256))
+
+
+@pytest.mark.parametrize(("side", "framing"), [(128, "crops"), (129, "photos")])
+def test_framing_follows_the_longer_side(side, framing):
+    assert infer_framing(open_photo(encode(np.zeros((50, side), np.uint8)))) == framing
+
+
+def test_a_face_comes_with_its_margin_colour_and_landmarks():
+    warm_up()
+    colour = (scene(400, 300, [(3, 150, 80, 92)])[..., None] * [1, 0.8, 0.7]).astype(np.uint8)
+    (face,) = faces_in(encode(colour))
+    assert face.aligned and face.turn == 0 and 0.5 < face.confidence <= 1
+    assert face.image.pixels.shape == pytest.approx((2 * face.box.height, 2 * face.box.width, 3), abs=2)
+    assert len(face.landmarks) == 5
+    assert all(holds(face.box, *point) for point in face.landmarks)
+
+
+@pytest.mark.parametrize("degrees", [-20, -8, 12, 20])
+def test_alignment_undoes_a_tilt(degrees):
+    tilted = Image.fromarray(portrait()).rotate(degrees, Image.Resampling.BICUBIC, center=(130, 130))
+    assert likeness(faces_in(encode(np.asarray(tilted)))[0], faces_in(encode(portrait()))[0]) > 0.95
+
+
+def test_landmarks_stay_put_in_hard_side_light():
+    shade = np.interp(np.arange(400), (115, 145), (1, 0.12))
+    (lit,), (shaded,) = faces_in(encode(portrait())), faces_in(encode((portrait() * shade).astype(np.uint8)))
+    assert abs(np.subtract(lit.landmarks, shaded.landmarks)).max() <= 0.04 * lit.box.width
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_turned_photo_is_set_upright(quarters):
+    (upright,), (face,) = faces_in(encode(portrait())), faces_in(encode(np.rot90(portrait(), quarters)))
+    assert face.turn == 90 * quarters
+    assert likeness(face, upright) > 0.97
+    nose = np.zeros((300, 400))
+    nose[upright.landmarks[4][::-1]] = 1
+    y, x = np.argwhere(np.rot90(nose, quarters))[0]
+    assert holds(face.box, x, y)
+    assert face.landmarks[4] == pytest.approx((x, y), abs=3)
+
+
+def test_a_12_megapixel_photo_is_answered_in_its_own_pixels():
+    (small,) = faces_in(encode(portrait()))
+    (large,) = faces_in(encode(scene(4000, 3000, [(3, 600, 400, 1380)]), "JPEG"))
+    assert np.divide(large.landmarks, 10) == pytest.approx(np.array(small.landmarks), abs=3)
+    assert max(large.image.pixels.shape) <= 256
+    assert likeness(large, small) > 0.97
+
+
+def test_tight_portraits_are_found_and_boxes_stay_inside():
+    for person in range(1, 41):
+        (face,) = faces_in(orl(person, 2))
+        box = face.box
+        assert 0 <= box.x < box.x + box.width <= 92 and 0 <= box.y < box.y + box.height <= 112
+
+
+def test_a_close_up_that_overflows_the_frame_is_found():
+    assert len(faces_in(encode(scene(480, 480, [(3, -60, -190, 600)])))) == 1
+
+
+@pytest.mark.parametrize("heads", [grid(130, 200, 3, 4), grid(55, 110, 5, 8)], ids=["large", "small"])
+def test_every_face_of_a_group_is_found(heads):
+    assert_all_found(faces_in(encode(scene(900, 640, heads), "JPEG")), heads)
+
+
+def test_a_group_that_straddles_the_size_limit_is_found_whole():
+    heads = [(1, 20, 100, 140), (3, 200, 100, 120), (4, 400, 100, 85), (5, 600, 100, 60)]
+    assert_all_found(faces_in(encode(scene(900, 640, heads))), heads)
+
+
+def test_min_face_sets_how_small_a_face_is_looked_for():
+    heads = [(1, 20, 100, 330), (3, 600, 100, 45)]
+    data = encode(scene(900, 640, heads))
+    assert_all_found(faces_in(data), heads[:1])
+    assert_all_found(faces_in(data, min_face=30), heads)
+    assert faces_in(data, min_face=700) == []
+
+
+def test_faces_come_largest_first_and_can_be_picked():
+    photo = open_photo(encode(scene(640, 400, [(1, 270, 130, 100), (3, 20, 20, 180)])))
+    large, small = find_faces(photo, "photos")
+    assert large.box.width > small.box.width
+    assert pick_face([small, large], photo, "largest") is large
+    assert pick_face([large, small], photo, "central") is small
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (19, 300), (20, 20), (240, 320), (21, 40_000), (40_000, 21)])
+@pytest.mark.parametrize("spread", [1, 256], ids=["black", "noise"])
+def test_empty_pictures_of_any_shape_have_no_face(shape, spread):
+    data = encode(np.random.default_rng(0).integers(0, spread, shape, np.uint8), "BMP")
+    assert faces_in(data) == []
+    assert faces_in(data, min_face=1) == []
+
+
+def test_threads_get_the_same_answers():
+    photos = [orl(person, 1) for person in range(1, 25)]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(faces_in, photos))
+    assert [f[0].image.alignment for f in together] == [faces_in(p)[0].image.alignment for p in photos]
+
+
+def test_one_face_in_many_formats_is_aligned_alike():
+    folder = shared("formats/pillow")
+    (reference,) = faces_in((folder / "hopper.png").read_bytes())
+    for path in folder.glob("hopper*"):
+        (face,) = faces_in(path.read_bytes())
+        assert likeness(face, reference) > 0.93, path.name
+
+
+def test_recall_is_no_lower_than_a_full_hog_scan():
+    paths = sorted(shared("photos/lfw").glob("*/*"))[::25] + sorted(shared("photos/yale").glob("*/*tlight"))
+    ours = theirs = 0
+    for path in paths:
+        photo = open_photo(path.read_bytes())
+        extent = complex(photo.width, photo.height)
+        theirs += len(hog.scan(to_grey(photo.pixels()), extent / 2, extent, photo.height / 6))
+        ours += len(find_faces(photo, "photos"))
+    assert ours >= theirs > 90
