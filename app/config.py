@@ -4,6 +4,7 @@ import os
 import secrets
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -56,7 +57,7 @@ class Settings(BaseSettings):
     def database(self) -> str:
         if self.database_url:
             return self.database_url.get_secret_value()
-        return f"sqlite:///{self.data_dir / 'volterrafaces.db'}"
+        return f"sqlite:///{quote(str(self.data_dir / 'volterrafaces.db'))}"
 
     @property
     def models_path(self) -> Path:
@@ -75,15 +76,17 @@ class Settings(BaseSettings):
         return None
 
     def ensure_admin_key(self) -> str:
-        if key := self.find_admin_key():
-            return key
-        if not self.database.startswith("sqlite"):
+        # Replicas share no folder, so a key file left over from SQLite does not count.
+        if not self.admin_key and not self.database.startswith("sqlite"):
             raise InvalidError(
                 "admin_key_required",
                 "With Postgres, set VOLTERRA_ADMIN_KEY to a secret of 16 characters or more.",
             )
+        if key := self.find_admin_key():
+            return key
         key = secrets.token_hex(24)
         self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.admin_key_file.unlink(missing_ok=True)
         self.admin_key_file.touch(mode=0o600)
         self.admin_key_file.write_text(f"{key}\n")
         return key

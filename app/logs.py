@@ -1,8 +1,10 @@
 """Structured logs: one JSON object a line, with no names, images or keys."""
 
 import logging
+import os
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 import structlog
@@ -20,6 +22,16 @@ def _trace_without_message(_: WrappedLogger, __: str, event: EventDict) -> Event
     return event
 
 
+class _Stderr:
+    """Whole lines, unbuffered, so that processes can share it. A full disk costs only the line."""
+
+    def msg(self, line: str) -> None:
+        with suppress(OSError):
+            os.write(2, f"{line}\n".encode())
+
+    debug = info = warning = error = critical = exception = msg
+
+
 def configure_logs(level: str) -> None:
     stamps: list[structlog.typing.Processor] = [
         structlog.contextvars.merge_contextvars,
@@ -31,11 +43,12 @@ def configure_logs(level: str) -> None:
     structlog.configure(
         processors=[*stamps, render],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Stderr(),
         cache_logger_on_first_use=True,
     )
     handler = logging.StreamHandler()
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=render, foreign_pre_chain=stamps))
     # Libraries stay at warnings whatever the level: below that they print file names, EXIF and SQL.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)

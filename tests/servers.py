@@ -56,6 +56,7 @@ class Process:
         self.arguments = [str(argument) for argument in arguments]
         self.settings = {"data_dir": self.data_dir, "admin_key": ADMIN_KEY} | settings
         self.log_file = self.folder / f"{uuid4().hex}.log"
+        self.command = COMMAND
         self.process = None
 
     @property
@@ -75,7 +76,7 @@ class Process:
     def start(self):
         with self.log_file.open("ab") as log:
             self.process = subprocess.Popen(
-                [COMMAND, *self.arguments],
+                [self.command, *self.arguments],
                 env=self.environment,
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,
@@ -101,7 +102,7 @@ class Process:
 
     def run(self, *arguments):
         """Another command with the same settings, to its end."""
-        command = [COMMAND, *map(str, arguments)]
+        command = [self.command, *map(str, arguments)]
         return subprocess.run(command, env=self.environment, cwd=self.folder, capture_output=True, text=True)
 
     def __enter__(self):

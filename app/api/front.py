@@ -1,21 +1,35 @@
 """What every request passes first: load shedding, a request id, one log line and the metrics."""
 
+import math
 import re
 import secrets
 import time
 
 import structlog
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.api.compreface.errors import fault
 from app.api.metrics import LATENCY, REQUESTS
 from app.api.problems import problem
 
 log = structlog.get_logger()
 
 _PROBES = ("/healthz", "/readyz")
+# Monitoring has places of its own, so that an overload can be seen while it lasts.
+SPARE_PLACES = 8
+_SPARE: dict[str, float] = {"/healthz": math.inf, "/readyz": SPARE_PLACES, "/metrics": SPARE_PLACES}
 # Only ids of this shape are taken from a proxy, so that no text of a client's reaches the log.
 _REQUEST_ID = re.compile(r"[0-9a-fA-F-]{16,64}")
+
+
+def _path(scope: Scope) -> str:
+    return scope["path"].removeprefix(scope.get("root_path", ""))
+
+
+def _refusal(scope: Scope, status: int, code: str, detail: str) -> Response:
+    return fault(status, detail) if _path(scope).startswith("/api/v1/") else problem(status, code, detail)
 
 
 class Front:
@@ -46,15 +60,14 @@ class Front:
             log.exception("request crashed", request_id=request_id)
             if not status:
                 detail = f"An internal error. The server's log has the trace, under request {request_id}."
-                await problem(500, "internal_error", detail)(scope, receive, stamped)
+                await _refusal(scope, 500, "internal_error", detail)(scope, receive, stamped)
         finally:
             self._observe(scope, request_id, status, time.perf_counter() - started)
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self._places <= 0 and not scope["path"].endswith(_PROBES):
-            return await problem(503, "overloaded", "The service has too many requests in flight.")(
-                scope, receive, send
-            )
+        if self._places + _SPARE.get(_path(scope), 0) <= 0:
+            refusal = _refusal(scope, 503, "overloaded", "The service has too many requests in flight.")
+            return await refusal(scope, receive, send)
         self._places -= 1
         try:
             return await self._app(scope, receive, send)

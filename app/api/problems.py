@@ -60,6 +60,10 @@ def problem(
     )
 
 
+def status_of(error: errors.ProductError) -> int:
+    return next(status for kind, status in STATUSES.items() if isinstance(error, kind))
+
+
 def describe_invalid(error: RequestValidationError) -> str:
     causes = [
         f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg'].removeprefix('Value error, ')}"
@@ -72,7 +76,7 @@ def describe_invalid(error: RequestValidationError) -> str:
 
 async def _respond(request: Request, error: Exception) -> Response:
     if isinstance(error, errors.ProductError):
-        return problem(STATUSES[type(error)], error.code, error.detail, **error.extra)
+        return problem(status_of(error), error.code, error.detail, **error.extra)
     if isinstance(error, RequestValidationError):
         return problem(422, "invalid_request", describe_invalid(error))
     if isinstance(error, HTTPException):

@@ -13,7 +13,8 @@ import typer
 
 from app.errors import InvalidError
 
-_DRAIN_SECONDS = 25
+# With the worker's own grace, this stays under the 30 seconds that orchestrators commonly allow.
+_DRAIN_SECONDS = 20
 
 
 def migrate() -> None:
@@ -102,5 +103,8 @@ def backup(target: Annotated[Path, typer.Argument(dir_okay=False, help="The file
     if target.exists():
         raise InvalidError("target_exists", f"{target} exists. Choose a new file.")
     with closing(existing_sqlite(load_settings().database)) as database:
-        database.backup(target)
+        try:
+            database.backup(target)
+        except OSError as error:
+            raise InvalidError("target_unusable", f"Cannot write {target}. {error.strerror}.") from None
     typer.echo(f"Wrote {target} ({target.stat().st_size / 1e6:.1f} MB).")

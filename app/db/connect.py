@@ -31,7 +31,7 @@ def open_database(address: str) -> Database:
     if path:
         return SqliteDatabase(url, path)
     # Without the timeouts, a host that vanishes would hold requests for many minutes.
-    return Database(url, connect_timeout=5, tcp_user_timeout=15_000)
+    return Database(url, connect_timeout=5, tcp_user_timeout=15_000, keepalives_idle=5, keepalives_interval=5)
 
 
 def existing_sqlite(address: str) -> SqliteDatabase:

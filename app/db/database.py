@@ -12,23 +12,31 @@ from app.errors import UnavailableError
 
 WAIT_SECONDS = 30
 
+# A replica that freezes or vanishes while it holds a collection must not stop that collection for ever.
+_WRITE_LIMITS = (
+    f"SELECT set_config('lock_timeout', '{WAIT_SECONDS}s', true), "
+    f"set_config('idle_in_transaction_session_timeout', '{2 * WAIT_SECONDS}s', true)"
+)
 
-def _unavailable(error: exc.SQLAlchemyError) -> UnavailableError:
+
+class DatabaseError(UnavailableError):
+    """The database is at fault, not the request or the job."""
+
+
+def _unavailable(error: exc.SQLAlchemyError) -> DatabaseError:
     cause = getattr(error, "orig", None)
     state = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or ""
     if state in ("SQLITE_FULL", "53100"):
-        return UnavailableError("storage_full", "The database's disk is full.")
+        return DatabaseError("storage_full", "The database's disk is full.")
     if state.startswith(("SQLITE_IOERR", "58")):
-        return UnavailableError("storage_failed", "The database cannot use its disk, which may be full.")
+        return DatabaseError("storage_failed", "The database cannot use its disk, which may be full.")
     if isinstance(error, exc.TimeoutError) or state.startswith(("SQLITE_BUSY", "55P03", "40")):
         return busy()
-    return UnavailableError(
-        "database_unavailable", "The database cannot be reached, or refuses the connection."
-    )
+    return DatabaseError("database_unavailable", "The database cannot be reached, or refuses the connection.")
 
 
-def busy() -> UnavailableError:
-    return UnavailableError("database_busy", "The database is too busy to take this now.")
+def busy() -> DatabaseError:
+    return DatabaseError("database_busy", "The database is too busy to take this now.")
 
 
 class Database:
@@ -78,9 +86,10 @@ class Database:
                 session.expunge_all()
 
     def _begin(self, connection: Connection, writes: bool) -> None:
-        if not writes:
-            connection.execution_options(isolation_level="REPEATABLE READ")
-        connection.begin()
+        if writes:
+            connection.exec_driver_sql(_WRITE_LIMITS)
+        else:
+            connection.execution_options(isolation_level="REPEATABLE READ").begin()
 
     @contextmanager
     def migrating(self) -> Iterator[Connection]:

@@ -26,6 +26,11 @@ def _configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
+def _empty_log(connection: Connection) -> bool:
+    blocked_by_reader = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+    return not blocked_by_reader
+
+
 class SqliteDatabase(Database):
     def __init__(self, url: URL, path: Path) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -79,10 +84,16 @@ class SqliteDatabase(Database):
         """
         with self._sole_writer(), self.connect() as connection:
             connection.detach()
-            connection.exec_driver_sql("VACUUM")
             connection.exec_driver_sql("PRAGMA busy_timeout = 3000")
-            blocked_by_reader = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
-            return not blocked_by_reader
+            # Behind a long reader, such as a backup, each try would add a copy of the database to the log.
+            if not _empty_log(connection):
+                return False
+            try:
+                connection.exec_driver_sql("VACUUM")
+            finally:
+                # A rewrite that ran out of room must give the room back.
+                emptied = _empty_log(connection)
+            return emptied
 
     def backup(self, target: Path) -> None:
         """Write a consistent copy while others go on reading and writing."""

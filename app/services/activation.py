@@ -10,7 +10,7 @@ from app.db.tables import Collection, Face, FacePixels, ModelVersion, PreparedFa
 from app.engines.base import Model
 from app.services.context import Context
 from app.services.erasure import drop_models_that_knew
-from app.services.prepared import as_matrix, face_image, prepared_batches
+from app.services.prepared import BATCH, as_matrix, face_image, prepared_batches
 
 # Locks the collection in the given session, and raises if the activation is no longer wanted.
 Guard = Callable[[Session], Collection]
@@ -57,8 +57,10 @@ def project_gallery(
 def switch(ctx: Context, session: Session, collection: Collection, row: ModelVersion, model: Model) -> None:
     """Activate, under the collection's lock, a model that `project_gallery` has been through."""
     # Only the faces of the last few milliseconds are left. Waiting for a pause in enrollment might never end.
-    if late := _without_vector(session, row):
-        stored = session.scalars(select(FacePixels).where(FacePixels.face_pk.in_(late))).all()
+    late = _without_vector(session, row)
+    for start in range(0, len(late), BATCH):
+        batch = FacePixels.face_pk.in_(late[start : start + BATCH])
+        stored = session.scalars(select(FacePixels).where(batch)).all()
         prepared = as_matrix([model.engine.prepare(face_image(pixels)).tobytes() for pixels in stored])
         _insert_vectors(session, row, [pixels.face_pk for pixels in stored], model.project(prepared))
     collection.active_model_id = row.id

@@ -17,7 +17,7 @@ from app.imaging.types import Box, FoundFace
 from app.services.context import Context
 from app.services.live_model import Label
 from app.services.state import CollectionState, StaleStateError, with_fresh_state
-from app.services.uploads import no_face, sight
+from app.services.uploads import Picture, no_face, sight
 
 
 class CandidateView(BaseModel):
@@ -76,7 +76,7 @@ def prepare_probes(ctx: Context, model: Model, faces: list[FoundFace]) -> Bytes:
 
 
 def identify(
-    ctx: Context, name: str, data: bytes, top_k: int = 5, explain: bool = False, min_face: int | None = None
+    ctx: Context, name: str, data: Picture, top_k: int = 5, explain: bool = False, min_face: int | None = None
 ) -> Recognition:
     def attempt(state: CollectionState) -> Recognition:
         framing, faces = sight(ctx, data, state.framing, state.framing_inferred, min_face)

@@ -13,7 +13,7 @@ from app.db.columns import AnySelect, now
 from app.db.tables import Collection, Training
 from app.services.context import Context
 from app.services.lookup import lock_collection
-from app.services.trainings import close_job
+from app.services.trainings import close_job, drop_unfinished_models
 
 MAX_CRASHES = 10
 _FIRST_BACKOFF_SECONDS = 15
@@ -105,6 +105,13 @@ def succeed(ctx: Context, session: Session, collection: Collection, job: Trainin
     collection.first_change_at = started if collection.changes > changes else None
     collection.rest_until = now() + (now() - started) * (1 / ctx.settings.train_time_share - 1)
     collection.failures, collection.last_error, collection.pinned = 0, None, False
+
+
+def postpone(ctx: Context, lease: Lease, cause: str) -> None:
+    """Leave the job until its lease ends, with the cause on show and no crash counted."""
+    with fenced(ctx, lease) as (session, collection, job):
+        drop_unfinished_models(session, collection.pk)
+        job.crashes, collection.last_error = lease.crashes - 1, cause
 
 
 def fail(ctx: Context, lease: Lease, cause: str) -> None:

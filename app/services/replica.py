@@ -3,15 +3,15 @@
 import json
 from collections import OrderedDict
 from collections.abc import Callable
-from contextlib import suppress
 from threading import Lock
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
+import structlog
 from sqlalchemy import select
 
 from app.config import Settings
-from app.db.database import Database
+from app.db.database import Database, DatabaseError
 from app.db.tables import Collection, ModelVersion
 from app.engines.calibration import starter_calibration
 from app.engines.registry import create_engine, engine_class, starter_for
@@ -19,12 +19,18 @@ from app.errors import ProductError, UnavailableError
 from app.imaging.types import Framing
 from app.services.live_model import LiveModel
 from app.services.model_store import read_model
-from app.services.state import CollectionState, StaleStateError, read_state
+from app.services.state import CollectionState, StaleStateError, all_states
+
+log = structlog.get_logger()
 
 
 class _Entry(NamedTuple):
     key: str
     live: LiveModel
+
+    @property
+    def model_id(self) -> str | None:
+        return None if self.live.pk is None else self.key
 
 
 class Replica:
@@ -55,23 +61,38 @@ class Replica:
 
         With `fill`, load the collections that are not held too, the latest changed first, while they fit.
         """
-        with self._db.read() as session:
-            query = select(Collection.pk, Collection.name).where(Collection.active_model_id.is_not(None))
-            names = dict(session.execute(query.order_by(Collection.last_change_at.desc())).all())
+        states = all_states(self._db)
         with self._lock:
-            for pk in self._entries.keys() - names.keys():
-                del self._entries[pk]
+            held = {pk for pk, entry in self._entries.items() if entry.live.has_gallery}
+            # A replaced model goes too, as it may remember somebody who is erased.
+            for pk, entry in list(self._entries.items()):
+                if pk not in states or entry.model_id != states[pk].active_model_id:
+                    del self._entries[pk]
             self._trim()
-            # Oldest first, so that going through them leaves their order as it was.
-            held = [pk for pk, entry in self._entries.items() if entry.live.has_gallery]
-        for pk in names if fill else held:
+        for state in states.values():
             if fill and self.nbytes > self._budget / 2:
                 return
-            # A collection that cannot load must not hold up the rest; its own requests get the cause.
-            with suppress(ProductError, StaleStateError):
-                state = read_state(self._db, names[pk])
-                with self.live(state, state.framing or "photos").gallery(state):
-                    pass
+            if state.active_model_id and (fill or state.pk in held):
+                self._follow(state)
+
+    def _follow(self, state: CollectionState) -> None:
+        """A collection that cannot load must not hold up the rest. Its own requests get the cause."""
+        with self._lock:
+            entry = self._entries.get(state.pk)
+        try:
+            # A model that is held is not asked for again, which would count as a use of it.
+            current = entry and entry.model_id == state.active_model_id
+            live = entry.live if entry and current else self.live(state, state.framing or "photos")
+            with live.gallery(state):
+                pass
+        except StaleStateError:
+            pass
+        except DatabaseError:
+            raise
+        except ProductError as error:
+            log.warning("gallery not loaded", code=error.code)
+        except Exception:
+            log.exception("gallery not loaded")
 
     def _cached(self, collection_pk: int, key: str, load: Callable[[], LiveModel]) -> LiveModel:
         with self._lock:

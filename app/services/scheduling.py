@@ -36,9 +36,11 @@ def _conditions(ctx: Context) -> dict[Reason, ColumnElement[bool]]:
 
 
 def queue_due_trainings(ctx: Context) -> None:
-    idle = ~exists().where(Training.collection_pk == Collection.pk, Training.status.in_(OPEN))
+    job = exists().where(Training.collection_pk == Collection.pk, Training.status.in_(OPEN))
+    # An outdated model answers nothing, so its rebuilding does not wait behind a job that is resting.
+    under_way = job.where(or_(Training.status == "running", Training.due_at <= now()))
     for reason, condition in _conditions(ctx).items():
-        due = select(Collection.pk).where(idle, condition)
+        due = select(Collection.pk).where(~under_way if reason == "upgrade" else ~job, condition)
         with ctx.db.read() as session:
             collections = session.scalars(due.order_by(Collection.first_change_at)).all()
         for pk in collections:

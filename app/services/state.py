@@ -31,9 +31,8 @@ class StaleStateError(Exception):
 
 
 _columns = Collection.__table__.c
-_STATE = select(*(_columns[field] for field in CollectionState._fields)).where(
-    _columns.name == bindparam("name")
-)
+_STATES = select(*(_columns[field] for field in CollectionState._fields))
+_STATE = _STATES.where(_columns.name == bindparam("name"))
 
 
 def read_state(db: Database, name: str) -> CollectionState:
@@ -41,6 +40,13 @@ def read_state(db: Database, name: str) -> CollectionState:
     if row is None:
         raise no_collection(name)
     return CollectionState(*row)
+
+
+def all_states(db: Database) -> dict[int, CollectionState]:
+    """By `pk`, the latest changed first."""
+    with db.connect() as connection:
+        rows = connection.execute(_STATES.order_by(_columns.last_change_at.desc()))
+        return {row.pk: CollectionState(*row) for row in rows}
 
 
 def with_fresh_state(db: Database, name: str, attempt: Callable[[CollectionState], Result]) -> Result:

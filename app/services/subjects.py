@@ -80,7 +80,7 @@ def _view_of(session: Session, collection: Collection, subject: Subject) -> Subj
     return _view(session.execute(_subjects(collection).where(Subject.pk == subject.pk)).one())
 
 
-def _search_text(name: str, display_name: str | None) -> str:
+def search_text(name: str, display_name: str | None) -> str:
     return folded(f"{name}\n{display_name or ''}")
 
 
@@ -89,16 +89,14 @@ def _refuse_taken(session: Session, collection: Collection, name: str) -> None:
         raise ConflictError("subject_exists", f"There is already a subject {name!r}.", subject_id=other.id)
 
 
-def add_subject(session: Session, collection: Collection, request: SubjectCreate, **kept: Any) -> Subject:
-    """`kept` is the `id` and `created_at` of an imported subject."""
+def add_subject(session: Session, collection: Collection, request: SubjectCreate) -> Subject:
     subject = Subject(
         collection_pk=collection.pk,
         name=request.name,
         display_name=request.display_name,
-        search_text=_search_text(request.name, request.display_name),
+        search_text=search_text(request.name, request.display_name),
         enabled=request.enabled,
         meta=request.metadata,
-        **kept,
     )
     session.add(subject)
     session.flush()
@@ -143,7 +141,7 @@ def update_subject(ctx: Context, name: str, id: str, request: SubjectUpdate) -> 
             announce(session, collection, Face.subject_pk == subject.pk)
             count_changes(collection)
         subject.display_name = given.get("display_name", subject.display_name)
-        subject.search_text = _search_text(subject.name, subject.display_name)
+        subject.search_text = search_text(subject.name, subject.display_name)
         if "metadata" in given:
             # An attribute that is set to an equal value is not written, and `1 == True`.
             session.execute(update(Subject).where(Subject.pk == subject.pk).values(meta=request.metadata))

@@ -40,6 +40,7 @@ def _part(progress: Progress, start: float, end: float) -> Progress:
 
 
 def run_training(ctx: Context, lease: Lease, progress: Progress) -> None:
+    """`progress` keeps the highest share that it is given, and raises when the training must stop."""
     while True:
         with suppress(_EmptiedError):
             return _run(ctx, lease, progress)
@@ -57,7 +58,7 @@ def _run(ctx: Context, lease: Lease, progress: Progress) -> None:
         before.engine, before.options, cast(Framing, before.framing), ctx.settings.models_path
     )
     faces, data = _read_faces(ctx, snapshot, engine, _part(progress, 0, 0.1))
-    with parallel_map(ctx.settings.train_threads, ctx.settings.dask_scheduler) as map:
+    with parallel_map(ctx.settings.train_threads, ctx.settings.dask_scheduler, lambda: progress(0)) as map:
         trained = train(engine, data, before.false_match_rate, map, _part(progress, 0.1, 0.85))
     del data
     _publish(ctx, lease, before, trained, faces, _part(progress, 0.85, 0.99))

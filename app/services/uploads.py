@@ -7,6 +7,7 @@ from app.imaging.decode import Photo, open_photo
 from app.imaging.faces import find_faces, infer_framing, pick_face
 from app.imaging.types import FoundFace, Framing
 from app.services.context import Context
+from app.services.face_store import FramingChangedError
 
 Pick = Literal["largest", "central"]
 
@@ -14,6 +15,10 @@ Pick = Literal["largest", "central"]
 class Sighting(NamedTuple):
     framing: Framing
     faces: list[FoundFace]
+
+
+# An upload, or the faces that were already found in it.
+Picture = bytes | Sighting
 
 
 def parse_pick(text: str | None) -> Pick | None:
@@ -36,13 +41,17 @@ def _framing_for(photo: Photo, framing: Framing | None, inferred: bool) -> Frami
 
 def sight(
     ctx: Context,
-    data: bytes,
+    data: Picture,
     framing: Framing | None,
     inferred: bool = False,
     min_face: int | None = None,
     pick: Pick | None = None,
 ) -> Sighting:
     """Every face, largest first, or only the one that `pick` names."""
+    if isinstance(data, Sighting):
+        if framing not in (None, data.framing):
+            raise FramingChangedError
+        return data
     with ctx.decoding:
         photo = open_photo(data)
         framing = _framing_for(photo, framing, inferred)

@@ -10,7 +10,7 @@ from app.services.context import Context
 from app.services.identification import prepare_probes
 from app.services.lookup import find
 from app.services.state import CollectionState, with_fresh_state
-from app.services.uploads import Pick, no_face, only_face, sight
+from app.services.uploads import Pick, Picture, no_face, only_face, sight
 
 
 class Verification(BaseModel):
@@ -40,7 +40,7 @@ def _best(faces: list[VerifiedFace]) -> VerifiedFace:
 
 
 def verify_each(
-    ctx: Context, name: str, subject_id: str, data: bytes, min_face: int | None = None
+    ctx: Context, name: str, subject_id: str, data: Picture, min_face: int | None = None
 ) -> list[VerifiedFace]:
     """Each face of the upload against one subject."""
 
@@ -65,7 +65,9 @@ def verify(
     return _best(verify_each(ctx, name, subject_id, data, min_face))
 
 
-def compare(ctx: Context, name: str, source: bytes, target: bytes, pick: Pick | None = None) -> Comparison:
+def compare(
+    ctx: Context, name: str, source: Picture, target: Picture, pick: Pick | None = None
+) -> Comparison:
     """The one face of `source` against each face of `target`, by the collection's model and rate."""
 
     def attempt(state: CollectionState) -> Comparison:

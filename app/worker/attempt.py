@@ -1,11 +1,13 @@
 """One attempt at a training job, under a heartbeat."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from threading import Event, Thread
 
 import structlog
 
+from app.db.database import DatabaseError
 from app.errors import ProductError, UnavailableError
 from app.services import leases
 from app.services.context import Context
@@ -22,7 +24,7 @@ class _StoppingError(Exception):
 
 
 class Attempt:
-    def __init__(self, ctx: Context, lease: Lease, stopping: Event) -> None:
+    def __init__(self, ctx: Context, lease: Lease, stopping: Callable[[], bool]) -> None:
         self._ctx = ctx
         self._lease = lease
         self._stopping = stopping
@@ -56,10 +58,10 @@ class Attempt:
             return "interrupted"
         except LeaseLostError:
             raise
+        except DatabaseError as error:
+            leases.postpone(self._ctx, self._lease, error.detail)
+            return "postponed"
         except ProductError as error:
-            # When the database is at fault, the job is not: it is taken up again once its lease runs out.
-            if error.code.startswith(("database_", "storage_")):
-                raise
             return self._fail(error.detail)
         except Exception as error:
             log.exception("training crashed", id=self._lease.id)
@@ -73,7 +75,7 @@ class Attempt:
     def _report(self, share: float) -> None:
         if self._lost:
             raise LeaseLostError
-        if self._stopping.is_set():
+        if self._stopping():
             raise _StoppingError
         self._progress = max(self._progress, round(float(share), 3))
 

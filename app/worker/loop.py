@@ -3,7 +3,6 @@
 import os
 import signal
 import time
-from threading import Event
 
 import structlog
 
@@ -27,13 +26,17 @@ _SCRUB_TIME_SHARE = 0.05
 
 class Worker:
     def __init__(self, ctx: Context) -> None:
-        self.stopping = Event()
+        # A plain flag: a signal handler that takes an Event's lock can deadlock with the wait it interrupts.
+        self._stopping = False
         self._ctx = ctx
         self._next_chores = 0.0
         self._next_scrub = 0.0
 
+    def stop(self) -> None:
+        self._stopping = True
+
     def run(self) -> None:
-        while not self.stopping.is_set():
+        while not self._stopping:
             try:
                 pause = 0 if self._step() else _POLL_SECONDS
             except UnavailableError as error:
@@ -42,7 +45,7 @@ class Worker:
             except Exception:
                 log.exception("worker error")
                 pause = _RETRY_SECONDS
-            self.stopping.wait(pause)
+            time.sleep(pause)
 
     def _step(self) -> bool:
         if time.monotonic() >= self._next_chores:
@@ -51,7 +54,7 @@ class Worker:
             queue_due_trainings(self._ctx)
             audit.prune(self._ctx)
         if lease := leases.claim(self._ctx):
-            Attempt(self._ctx, lease, self.stopping).run()
+            Attempt(self._ctx, lease, lambda: self._stopping).run()
         self._scrub()
         return lease is not None
 
@@ -70,7 +73,7 @@ def run_worker() -> None:
     settings = load_settings()
     worker = Worker(build_context(settings))
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: worker.stopping.set())
+        signal.signal(number, lambda *_: worker.stop())
     set_up_process(settings)
     # Requests come before training when both want the processor.
     os.nice(10)

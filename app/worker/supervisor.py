@@ -5,6 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
+import structlog
+
+log = structlog.get_logger()
+
 _GRACE_SECONDS = 8
 
 
@@ -19,6 +23,8 @@ def _supervise(stopping: Event) -> None:
     process = None
     while not stopping.is_set():
         if process is None or not process.is_alive():
+            if process is not None:
+                log.warning("worker restarted", exit_code=process.exitcode)
             process = multiprocessing.get_context("spawn").Process(target=_work, name="worker")
             process.start()
         stopping.wait(1)
