@@ -1,0 +1,65 @@
+"""One request about the faces in an image, from the upload to CompreFace's `result`."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
+
+from app.api.compreface import results
+from app.api.compreface.inputs import Options, read_upload
+from app.api.compreface.results import Json
+from app.api.compreface.routing import collection_of
+from app.api.guard import context
+from app.imaging.types import FoundFace, Framing
+from app.services import frames
+from app.services.context import Context
+from app.services.embeddings import embed
+from app.services.uploads import Sighting
+
+
+@dataclass
+class Question:
+    ctx: Context
+    collection: str
+    framing: Framing
+    options: Options
+    images: list[bytes]
+    _started: float = field(default_factory=time.perf_counter)
+    _searching: float = 0.0
+
+    def look(self, image: int = 0, **changes: bool | None) -> Sighting:
+        """The faces of one of the images. `changes` are to the search that the options ask for."""
+        started = time.perf_counter()
+        search = replace(self.options.search, **changes)
+        sighting = frames.look(self.ctx, self.images[image], self.framing, search)
+        self._searching += time.perf_counter() - started
+        return sighting
+
+    def describe(self, face: FoundFace) -> Json:
+        described: Json = {"box": results.box(face)}
+        if self.options.wants("landmarks") and face.landmarks:
+            described["landmarks"] = results.landmarks(face)
+        if self.options.wants("calculator") and (embedding := embed(self.ctx, self.collection, face)):
+            described["embedding"] = embedding
+        if self.options.status:
+            rest = time.perf_counter() - self._started - self._searching
+            described["execution_time"] = {
+                "detector": round(1e3 * self._searching, 1),
+                "calculator": round(1e3 * rest, 1),
+            }
+        return described
+
+    @property
+    def versions(self) -> Json:
+        return {"plugins_versions": results.PLUGINS_VERSIONS} if self.options.status else {}
+
+
+async def ask(request: Request, options: Options, answer: Callable[[Question], Json], *fields: str) -> Json:
+    """Read the images in `fields`, and answer off the event loop."""
+    images = (await read_upload(request, *fields)).images
+    ctx, name = context(request), collection_of(request)
+    return await run_in_threadpool(
+        frames.in_framing, ctx, name, lambda framing: answer(Question(ctx, name, framing, options, images))
+    )
