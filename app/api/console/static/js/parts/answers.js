@@ -1,0 +1,80 @@
+// An identification, drawn: boxes over the picture, and a card for each face.
+
+import { may } from "../session.js";
+import { h, named } from "../ui/dom.js";
+import { count } from "../ui/format.js";
+import { picture, thumbnail } from "../ui/pictures.js";
+
+const VERDICTS = { match: "Match", unknown: "Unknown", ambiguous: "Ambiguous" };
+const REASONS = {
+  match: "",
+  unknown: "Nobody enrolled is alike enough.",
+  ambiguous: "Two people are too close to call.",
+};
+
+export const caption = (face) => face.subject ?? VERDICTS[face.decision];
+const share = (part, whole = 1) => `${(100 * part) / whole}%`;
+
+/** A box's place as shares of a picture of this size. A mirror moves the box, and leaves its text readable. */
+export function placeOf({ box }, width, height, mirrored) {
+  const left = mirrored ? width - box.x - box.width : box.x;
+  return {
+    left: share(left, width),
+    top: share(box.y, height),
+    width: share(box.width, width),
+    height: share(box.height, height),
+  };
+}
+
+function candidates(face, to) {
+  const row = ({ subject, subject_id, score, votes }, rank) =>
+    h(
+      "li",
+      { class: rank === 0 && face.decision },
+      to && may("write") ? h("a", { href: to("people", subject_id) }, named(subject)) : named(subject),
+      h(
+        "span.meter",
+        { "aria-hidden": "true" },
+        h("span.level", { style: { width: share(score) } }),
+        h("span.mark", { style: { left: share(face.threshold) } }),
+      ),
+      h("span.score", score.toFixed(2)),
+      h("small", face.candidates.some((each) => each.votes) && count(votes, "vote")),
+    );
+  return h("ol.candidates", { "aria-label": "Candidates" }, face.candidates.map(row));
+}
+
+/** `to` makes the candidates links. A live card has none, since it is replaced several times a second. */
+export function answerCard(face, to, ...more) {
+  const reason = face.candidates.length ? REASONS[face.decision] : "Nobody is enrolled yet.";
+  return h(
+    "section.card.stack.answer",
+    h(
+      "div",
+      h("div.row.spread", h("h2", named(caption(face))), h(`span.badge.${face.decision}`, VERDICTS[face.decision])),
+      h("p.muted", `Score ${face.score.toFixed(2)}, threshold ${face.threshold.toFixed(2)}. ${reason}`),
+    ),
+    candidates(face, to),
+    more,
+  );
+}
+
+/** The patch votes over the face at `index` of `image`, beside the enrolled face that is most like it. */
+export function evidence(api, image, face, index, query) {
+  if (!face.explanation) return null;
+  const { patches, closest_face_id } = face.explanation;
+  const first = face.candidates[0];
+  const agreeing = patches.filter((patch) => patch.subject_id === first.subject_id).length;
+  const draw = () => api.post("/explain", image, { ...query, face: index });
+  const figure = (content, text) => h("figure", content, h("figcaption", text));
+  const legend = h("div.legend.votes", h("span.for", "For ", named(first.subject)), h("span.against", "For others"));
+  return [
+    h(
+      "div.evidence",
+      patches.length > 0 &&
+        figure(picture("face", "Patch votes over the face", draw), `${agreeing} of ${patches.length} patches agree`),
+      may("write") && figure(thumbnail(api, closest_face_id), "Closest enrolled face"),
+    ),
+    patches.length > 0 && legend,
+  ];
+}
