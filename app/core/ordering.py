@@ -4,19 +4,11 @@ import numpy as np
 
 from app.core.types import Floats
 
-# Keeps the order strict, also in float32.
-_STEP = 1e-5
+# Keeps the order strict.
+_STEP = 1e-9
 
 
-def in_order(similarity: Floats, preference: Floats) -> Floats:
-    """Similarities (m, s), each lowered as far as it takes to follow the order of `preference` (m, s).
-
-    A share of votes or an SVM's decision is high for a stranger whenever there are few rivals. The
-    preferred subject keeps its own similarity instead, and nobody's score is above their own.
-    """
-    order = np.lexsort((-similarity, -preference), axis=1)
-    steps = _STEP * np.arange(similarity.shape[1])
-    lowered = np.minimum.accumulate(np.take_along_axis(similarity, order, 1) + steps, axis=1) - steps
-    result = np.empty_like(similarity)
-    np.put_along_axis(result, order, lowered, 1)
-    return result
+def falling(similarities: Floats) -> Floats:
+    """Similarities (s,) in a method's order, each lowered as far as it takes to stay below the one before."""
+    steps = _STEP * np.arange(len(similarities))
+    return np.minimum.accumulate(similarities + steps) - steps

@@ -8,16 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from app.core.design import BLOCK
-from app.core.edges import EDGE_LENGTH, edge_directions
-from app.core.kdda import Kernel, KernelKind, kdda, median_squared_distance, squared_distances
-from app.core.ordering import in_order
+from app.core.kdda import Kernel, KernelKind, kdda, median_squared_distance
+from app.core.neighbours import nearest_distances
 from app.core.svm import OneAgainstRest, Pairwise, default_cost
 from app.core.types import Bytes, Floats, Ints, Map, Progress, no_progress
-from app.engines.base import Arrays, Engine, Enrolled, Model, Options, TrainingSet
+from app.engines.base import Arrays, Enrolled, Model, TrainingSet
+from app.engines.plain import PlainOptions
+from app.engines.published import LIKENESS_PIPELINE, PublishedEngine, PublishedModel
 from app.errors import InvalidError
-from app.imaging.render import render
-from app.imaging.types import FaceImage
 
 # The Gram matrix is quadratic in the faces, and the pairwise classifiers in the people.
 MAX_FACES = 5000
@@ -29,7 +27,7 @@ _MACHINES: dict[str, type[OneAgainstRest] | type[Pairwise]] = {
 }
 
 
-class KddaOptions(Options):
+class KddaOptions(PlainOptions):
     size: int = Field(48, ge=16, le=128, description="The side of the face, in pixels.")
     kernel: KernelKind = "rbf"
     degree: int = Field(2, ge=1, le=5, description="The polynomial kernel's degree.")
@@ -48,17 +46,9 @@ class KddaOptions(Options):
     c: float | None = Field(None, ge=1e-3, le=1e5, description="The SVM's cost of a margin error.")
 
 
-class KddaModel(Model):
-    """A gallery vector is a face's edge directions, then its KDDA features.
-
-    The classifier orders the subjects. Two people give KDDA a single feature, on which any stranger lands
-    somewhere, so the score comes from the edges.
-    """
-
-    keeps_order = True
-
-    def __init__(self, engine: Engine, options: KddaOptions, arrays: Arrays) -> None:
-        self.engine = engine
+class KddaModel(PublishedModel):
+    def __init__(self, engine: PublishedEngine, options: KddaOptions, arrays: Arrays) -> None:
+        super().__init__(engine, (1, len(arrays["centre"])))
         self._options = options
         self._arrays = dict(arrays)
         self._kernel = Kernel(options.kernel, float(arrays["sigma2"]), options.degree)
@@ -70,43 +60,21 @@ class KddaModel(Model):
         return self._arrays["faces"] - self._arrays["mean"]
 
     def features(self, prepared: Bytes) -> Floats:
-        """The KDDA features (n, M), the most discriminant first."""
-        gram = self._kernel(prepared - self._arrays["mean"], self._faces)
-        return gram @ self._arrays["weights"] - self._arrays["centre"]
+        """The most discriminant comes first."""
+        gram = self._kernel(self.engine.pixels(prepared) - self._arrays["mean"], self._faces)
+        return (gram @ self._arrays["weights"] - self._arrays["centre"])[:, None]
 
-    def encode(self, prepared: Bytes) -> NDArray[Any]:
-        size = self._options.size
-        result = np.empty((len(prepared), EDGE_LENGTH + len(self._arrays["centre"])), np.float32)
-        for start in range(0, len(prepared), 256):
-            rows = prepared[start : start + 256]
-            edges = edge_directions(rows.reshape(-1, size, size) / np.float32(255))
-            result[start : start + 256] = np.hstack([edges, self.features(rows)])
-        return result
-
-    def project(self, prepared: Bytes) -> Bytes:
-        return self.encode(prepared).view(np.uint8)
-
-    def score(self, probes: NDArray[Any], enrolled: Enrolled) -> Floats:
-        gallery = enrolled.vectors[enrolled.rows].view(np.float32)
-        cosines = probes[:, :EDGE_LENGTH] @ gallery[:, :EDGE_LENGTH].T
-        scores = np.maximum.reduceat(cosines, enrolled.starts[:-1], axis=1)
-        asked, known = probes[:, EDGE_LENGTH:], self.known_subjects()
-        # Negative ids are calibration's yardsticks: they get their similarity, and are no rivals.
-        rivals = enrolled.subjects >= 0
-        preference = np.full(scores.shape, -np.inf)
-        if known is None:
-            distances = squared_distances(asked, gallery[:, EDGE_LENGTH:])
-            preference = -np.minimum.reduceat(distances, enrolled.starts[:-1], axis=1)
-        elif (live := np.isin(enrolled.subjects, known)).any():
-            preference[:, live] = self._decide(asked, np.searchsorted(known, enrolled.subjects[live]))
-        scores[:, rivals] = in_order(scores[:, rivals], preference[:, rivals])
-        return scores
-
-    def _decide(self, features: Floats, among: Ints) -> Floats:
-        assert self._machine is not None
-        gram = Kernel("rbf", self._options.svm_width)(features, self._arrays["features"])
-        step = max(1, BLOCK // len(among) ** 2)
-        return np.vstack([self._machine.decide(gram[i : i + step], among) for i in range(0, len(gram), step)])
+    def order(self, features: Floats, stored: Floats, enrolled: Enrolled) -> tuple[Ints, None]:
+        if self._machine is None:
+            return nearest_distances(features, stored, enrolled.rows, enrolled.starts)[0].argsort(), None
+        known = self._arrays["subjects"]
+        places = known.searchsorted(enrolled.subjects).clip(max=len(known) - 1)
+        live = known[places] == enrolled.subjects
+        decisions = np.full(len(live), -np.inf)
+        if live.any():
+            gram = Kernel("rbf", self._options.svm_width)(features, self._arrays["features"])
+            decisions[live] = self._machine.decide(gram, places[live])[0]
+        return np.argsort(-decisions), None
 
     def arrays(self) -> Arrays:
         return self._arrays
@@ -121,18 +89,11 @@ class KddaModel(Model):
         return self._options.model_dump(exclude_none=True) | found
 
 
-class KddaEngine(Engine):
+class KddaEngine(PublishedEngine):
     name = "kdda-svm"
     options_type = KddaOptions
-    pipeline = 1
+    pipeline = LIKENESS_PIPELINE + 1
     options: KddaOptions
-
-    @property
-    def preparation(self) -> str:
-        return f"plain-{self.options.size}"
-
-    def prepare(self, face: FaceImage) -> Bytes:
-        return render(face, self.options.size).ravel()
 
     def fit(self, data: TrainingSet, map: Map = map, progress: Progress = no_progress) -> Model | None:
         options = self.options
@@ -141,7 +102,7 @@ class KddaEngine(Engine):
         _check_limits(len(labels), len(subjects))
         if len(subjects) < 2:
             return None
-        faces = data.prepared[order]
+        faces = self.pixels(data.prepared)[order]
         mean = faces.mean(axis=0).astype(np.float32)
         centred = faces - mean
         if not (typical := median_squared_distance(centred)):

@@ -4,94 +4,61 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from app.core.design import responses
 from app.core.kernels import learn_kernels
-from app.core.ordering import in_order
+from app.core.neighbours import nearest_distances
 from app.core.types import Bytes, Floats, Ints, Map, Progress, no_progress
-from app.core.voting import hard_votes, nearest_patches, tally, unit_length
+from app.core.voting import hard_votes, tally, unit_length
 from app.engines import paper_selection
-from app.engines.base import Arrays, Engine, Enrolled, Model, PatchVotes, TrainingSet
+from app.engines.base import Arrays, Enrolled, Model, PatchVotes, TrainingSet
 from app.engines.paper_options import PaperOptions
-from app.imaging.render import render
-from app.imaging.types import FaceImage
+from app.engines.published import LIKENESS_PIPELINE, PublishedEngine, PublishedModel
 
 # What selection may change, so what a model must carry. A stride of 0 stands for None.
 _SELECTED = ("patch_size", "overlap", "stride", "kernel_size", "order")
 
 
-def _images(prepared: Bytes, size: int) -> Floats:
+def _images(pixels: Bytes, size: int) -> Floats:
     """Black is kept above zero: a response of no length would be nearer to everyone than their own."""
-    return (prepared.reshape(-1, size, size) + np.float32(1)) / 256
+    return (pixels.reshape(-1, size, size) + np.float32(1)) / 256
 
 
-def _shapes(patches: Floats) -> Floats:
-    """Responses without their mean, which is much the same for everyone."""
-    return unit_length(patches - patches.mean(axis=-1, keepdims=True))
-
-
-class PaperModel(Model):
-    """The votes order the subjects. The score is how alike the patches are, which needs no rival."""
-
-    keeps_order = True
-
-    def __init__(self, engine: Engine, settings: PaperOptions, kernels: Floats) -> None:
-        self.engine = engine
+class PaperModel(PublishedModel):
+    def __init__(self, engine: PublishedEngine, settings: PaperOptions, kernels: Floats) -> None:
         self.settings = settings
         self._layout = settings.layout
+        self._boxes = self._layout.grid.boxes()
         self._kernels = kernels
+        super().__init__(engine, (len(kernels), self._layout.side**2))
 
-    def encode(self, prepared: Bytes) -> NDArray[Any]:
-        found = responses(_images(prepared, self.settings.size), self._kernels, self._layout)[..., 0]
+    def features(self, prepared: Bytes) -> Floats:
+        images = _images(self.engine.pixels(prepared), self.settings.size)
+        found = responses(images, self._kernels, self._layout)[..., 0]
         if self.settings.response == "root":
             found = np.copysign(np.sqrt(np.abs(found)), found)
         return found if self.settings.response == "raw" else unit_length(found)
 
-    def project(self, prepared: Bytes) -> Bytes:
-        largest = np.finfo(np.float16).max
-        stored = self.encode(prepared).clip(-largest, largest).astype(np.float16)
-        return stored.reshape(len(stored), stored.shape[1] * stored.shape[2]).view(np.uint8)
-
-    def _gallery(self, enrolled: Enrolled) -> Floats:
-        stored = enrolled.vectors[enrolled.rows].view(np.float16)
-        return stored.reshape(len(stored), len(self._kernels), self._layout.side**2).astype(np.float32)
-
-    def distances(self, probes: Floats, gallery: Floats, starts: Ints) -> Floats:
-        """From each patch of the probes (m, p, d) to each subject's nearest patch or centroid: (m, p, s)."""
+    def order(self, features: Floats, stored: Floats, enrolled: Enrolled) -> tuple[Ints, PatchVotes]:
+        rows, starts = enrolled.rows, enrolled.starts
         if self.settings.classifier == "centroid":
-            gallery = np.add.reduceat(gallery, starts[:-1]) / np.diff(starts)[:, None, None]
-            starts = np.arange(len(starts))
-        return nearest_patches(probes, gallery, starts)
-
-    def _compare(self, probes: Floats, enrolled: Enrolled) -> tuple[Floats, Floats]:
-        """The scores (m, s), and the distances (m, p, s) that the patches voted on."""
-        gallery = self._gallery(enrolled)
-        scores = 1 - nearest_patches(_shapes(probes), _shapes(gallery), enrolled.starts).mean(axis=1) / 2
-        distances = self.distances(probes, gallery, enrolled.starts)
-        # Negative ids are calibration's yardsticks: they get their similarity, and are no rivals.
-        rivals = enrolled.subjects >= 0
-        if rivals.any():
-            distances[..., ~rivals] = np.inf
-            scores[:, rivals] = in_order(scores[:, rivals], tally(distances)[:, rivals])
-        return scores, distances
-
-    def score(self, probes: NDArray[Any], enrolled: Enrolled) -> Floats:
-        return self._compare(probes, enrolled)[0]
-
-    def vote(self, probe: NDArray[Any], enrolled: Enrolled) -> tuple[Floats, PatchVotes]:
-        scores, distances = self._compare(probe[None], enrolled)
-        return scores[0], PatchVotes(self._layout.grid.boxes(), hard_votes(distances)[0])
-
-    def patch_votes(self, probe: NDArray[Any], enrolled: Enrolled) -> PatchVotes:
-        return self.vote(probe, enrolled)[1]
+            stored = np.stack(
+                [stored[own, : features.size].mean(axis=0) for own in np.split(rows, starts[1:-1])]
+            )
+            rows, starts = np.arange(len(stored)), np.arange(len(starts))
+        distances = nearest_distances(features, stored, rows, starts)[None]
+        # Where the run-off is tied too, and among those with no vote, the nearer subject comes first.
+        order = np.lexsort((distances[0].sum(axis=0), -tally(distances)[0]))
+        return order, PatchVotes(self._boxes, hard_votes(distances)[0])
 
     def volterrafaces(self, prepared: Bytes) -> Floats:
         """Faces in the range space, (n, h, w): the patches' responses, averaged where they overlap."""
         size, side = self.settings.size, self._layout.side
         total, counts = np.zeros((len(prepared), size, size)), np.zeros((size, size))
         corners = self._layout.grid.corners() + (self.settings.patch_size - side) // 2
-        for (top, left), patch in zip(corners, _shapes(self.encode(prepared)).swapaxes(0, 1), strict=True):
+        found = self.features(prepared)
+        patches = unit_length(found - found.mean(axis=-1, keepdims=True))
+        for (top, left), patch in zip(corners, patches.swapaxes(0, 1), strict=True):
             total[:, top : top + side, left : left + side] += patch.reshape(-1, side, side)
             counts[top : top + side, left : left + side] += 1
         return total / np.maximum(counts, 1)
@@ -108,18 +75,11 @@ class PaperModel(Model):
         return self.settings.model_dump(exclude_none=True)
 
 
-class PaperEngine(Engine):
+class PaperEngine(PublishedEngine):
     name = "volterra-paper"
     options_type = PaperOptions
-    pipeline = 1
+    pipeline = LIKENESS_PIPELINE + 1
     options: PaperOptions
-
-    @property
-    def preparation(self) -> str:
-        return f"plain-{self.options.size}"
-
-    def prepare(self, face: FaceImage) -> Bytes:
-        return render(face, self.options.size).ravel()
 
     def fit(self, data: TrainingSet, map: Map = map, progress: Progress = no_progress) -> Model | None:
         settings = self.options
@@ -138,7 +98,7 @@ class PaperEngine(Engine):
 
     def _learn(self, settings: PaperOptions, data: TrainingSet, map: Map) -> PaperModel:
         kernels = learn_kernels(
-            _images(data.prepared, settings.size), data.subjects, settings.layout, map=map
+            _images(self.pixels(data.prepared), settings.size), data.subjects, settings.layout, map=map
         )
         return PaperModel(self, settings, kernels.astype(np.float32))
 
@@ -150,9 +110,14 @@ class PaperEngine(Engine):
             kept = kept[np.argsort(data.subjects[kept], kind="stable")]
             model = self._learn(settings, TrainingSet(data.prepared[kept], data.subjects[kept]), map)
             subjects, starts = np.unique(data.subjects[kept], return_index=True)
-            probes, gallery = model.encode(data.prepared[held]), model.encode(data.prepared[kept])
-            votes = tally(model.distances(probes, gallery, np.append(starts, len(kept))))
-            wrong += int((subjects[votes.argmax(axis=1)] != data.subjects[held]).sum())
+            stored = model.features(data.prepared[kept]).reshape(len(kept), -1)
+            enrolled = Enrolled(
+                stored.view(np.uint8), np.arange(len(kept)), np.append(starts, len(kept)), subjects
+            )
+            first = [
+                model.order(probe, stored, enrolled)[0][0] for probe in model.features(data.prepared[held])
+            ]
+            wrong += int((subjects[first] != data.subjects[held]).sum())
         return wrong
 
     def load(self, arrays: Arrays) -> Model:

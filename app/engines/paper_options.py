@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from app.core.design import Border, KernelShape, Layout
 from app.core.patches import PatchGrid
 from app.core.types import Floats
-from app.engines.base import Options
+from app.engines.plain import PlainOptions
 
 # A patch's eigenproblem is cubic in the terms, and every enrolled face stores all its responses.
 MAX_TERMS = 750
@@ -23,10 +23,9 @@ class _StandardisedLayout(Layout):
             yield centred / (np.sqrt(np.mean(centred**2, axis=(1, 2), keepdims=True)) + 1e-3)
 
 
-class PaperOptions(Options):
+class PaperOptions(PlainOptions):
     """The defaults are the paper's setting for Extended Yale B."""
 
-    size: int = Field(32, ge=8, le=128, description="The side of the face, in pixels.")
     patch_size: int = Field(8, ge=2, le=128)
     overlap: bool = Field(False, description="Patches lie half a patch apart.")
     stride: int | None = Field(None, ge=1, le=128, description="The patches' spacing, in place of overlap.")

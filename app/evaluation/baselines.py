@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,13 @@ from pydantic import Field
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from app.core.kdda import median_squared_distance, squared_distances
+from app.core.kdda import Kernel, median_squared_distance, squared_distances
 from app.core.kernels import discriminants
+from app.core.neighbours import nearest_distances
 from app.core.types import Bytes, Floats, Ints, Map, Progress, no_progress
-from app.engines.base import Arrays, Engine, Enrolled, Model, Options, TrainingSet
+from app.engines.base import Arrays, Engine, Enrolled, Model, TrainingSet
+from app.engines.plain import PlainEngine, PlainOptions
 from app.errors import InvalidError
-from app.imaging.render import render
-from app.imaging.types import FaceImage
 
 Projection = Callable[[Floats], Floats]
 
@@ -26,8 +26,8 @@ MAX_FACES = 5000
 _VARIANCE_KEPT = 0.98
 
 
-class BaselineOptions(Options):
-    size: int = Field(32, ge=8, le=128)
+class BaselineOptions(PlainOptions):
+    size: int = Field(32, ge=8, le=64)
     features: int | None = Field(None, ge=1)
 
 
@@ -35,67 +35,73 @@ class KernelOptions(BaselineOptions):
     kernel_width: float = Field(3, ge=0.01, le=1000)
 
 
-def _not_stored() -> NoReturn:
-    raise InvalidError("evaluation_only", "A baseline is for `evaluate` only, and is never stored.")
+def _inputs(prepared: Bytes, arrays: Arrays) -> Floats:
+    """What the projection reads: the pixels, or their kernel values against the training faces."""
+    rows = prepared / 255
+    return Kernel("rbf", float(arrays["sigma2"]))(rows, arrays["faces"]) if "faces" in arrays else rows
 
 
 class BaselineModel(Model):
     keeps_order = True
 
-    def __init__(self, engine: Engine, projection: Projection, spread: float) -> None:
+    def __init__(self, engine: Engine, arrays: Arrays) -> None:
         self.engine = engine
-        self._projection = projection
-        self._spread = spread
+        self._arrays = arrays
 
     def encode(self, prepared: Bytes) -> NDArray[Any]:
-        return np.ascontiguousarray(self._projection(prepared / 255) / self._spread, np.float32)
+        features = _inputs(prepared, self._arrays) @ self._arrays["weights"] + self._arrays["offset"]
+        return features.astype(np.float32)
 
     def project(self, prepared: Bytes) -> Bytes:
         return self.encode(prepared).view(np.uint8)
 
     def score(self, probes: NDArray[Any], enrolled: Enrolled) -> Floats:
-        distances = squared_distances(probes, enrolled.vectors[enrolled.rows].view(np.float32))
-        return 1 / (1 + np.minimum.reduceat(distances, enrolled.starts[:-1], axis=1))
+        stored, rows, starts = enrolled.vectors.view(np.float32), enrolled.rows, enrolled.starts
+        return 1 / (1 + np.vstack([nearest_distances(probe[None], stored, rows, starts) for probe in probes]))
 
     def arrays(self) -> Arrays:
-        _not_stored()
+        return self._arrays
 
     def describe(self) -> dict[str, Any]:
-        return self.engine.options.model_dump(exclude_none=True)
+        return self.engine.options.model_dump() | {"features": len(self._arrays["offset"])}
 
 
-class Baseline(Engine):
+class Baseline(PlainEngine):
     options_type = BaselineOptions
     pipeline = 1
     options: BaselineOptions
 
-    @property
-    def preparation(self) -> str:
-        return f"plain-{self.options.size}"
-
-    def prepare(self, face: FaceImage) -> Bytes:
-        return render(face, self.options.size).ravel()
-
     @abstractmethod
-    def learn(self, rows: Floats, labels: Ints) -> Projection | None:
-        """The map to features, best first, from rows (n, d) with labels that count from 0."""
+    def learn(self, inputs: Floats, labels: Ints) -> Projection | None:
+        """An affine map to features, best first, from inputs (n, d) with labels that count from 0."""
 
     def fit(self, data: TrainingSet, map: Map = map, progress: Progress = no_progress) -> Model | None:
         if len(data.subjects) > MAX_FACES:
             raise InvalidError("gallery_too_large", f"{self.name} trains on at most {MAX_FACES:,} faces.")
         subjects, labels = np.unique(data.subjects, return_inverse=True)
-        rows = data.prepared / 255
-        if len(subjects) < 2 or (rows == rows[0]).all() or (learned := self.learn(rows, labels)) is None:
+        if len(subjects) < 2 or (data.prepared == data.prepared[0]).all():
             return None
-
-        def projection(rows: Floats) -> Floats:
-            return learned(rows)[:, : self.options.features]
-
-        spread = float(np.sqrt(projection(rows).var(axis=0).sum()))
-        return BaselineModel(self, projection, spread) if spread > 0 else None
+        arrays = {}
+        if isinstance(self.options, KernelOptions):
+            faces = data.prepared / 255
+            arrays = {
+                "faces": faces,
+                "sigma2": np.array(self.options.kernel_width * median_squared_distance(faces)),
+            }
+        inputs = _inputs(data.prepared, arrays)
+        if (projection := self.learn(inputs, labels)) is None:
+            return None
+        # An affine map is known by what it does to zero and to each axis.
+        length = inputs.shape[1]
+        images = projection(np.eye(length + 1, length, -1))[:, : self.options.features]
+        offset, weights = images[0], images[1:] - images[0]
+        spread = np.sqrt((inputs @ weights).var(axis=0).sum())
+        return (
+            self.load(arrays | {"weights": weights / spread, "offset": offset / spread}) if spread else None
+        )
 
     def load(self, arrays: Arrays) -> Model:
-        _not_stored()
+        return BaselineModel(self, arrays)
 
 
 def _principal(rows: Floats, labels: Ints) -> Projection | None:
@@ -107,19 +113,13 @@ def _principal(rows: Floats, labels: Ints) -> Projection | None:
     return lambda rows: pca.transform(rows)[:, :most]
 
 
-def _kernel_pca(rows: Floats, options: KernelOptions) -> KernelPCA:
-    return KernelPCA(kernel="rbf", gamma=0.5 / (options.kernel_width * median_squared_distance(rows))).fit(
-        rows
-    )
-
-
 class Eigenfaces(Baseline):
     """Turk and Pentland, 1991."""
 
     name = "eigenfaces"
 
-    def learn(self, rows: Floats, labels: Ints) -> Projection:
-        return PCA(svd_solver="full").fit(rows).transform
+    def learn(self, inputs: Floats, labels: Ints) -> Projection:
+        return PCA(svd_solver="full").fit(inputs).transform
 
 
 class Fisherfaces(Baseline):
@@ -127,10 +127,10 @@ class Fisherfaces(Baseline):
 
     name = "fisherfaces"
 
-    def learn(self, rows: Floats, labels: Ints) -> Projection | None:
-        if (reduce := _principal(rows, labels)) is None:
+    def learn(self, inputs: Floats, labels: Ints) -> Projection | None:
+        if (reduce := _principal(inputs, labels)) is None:
             return None
-        lda = LinearDiscriminantAnalysis().fit(reduce(rows), labels)
+        lda = LinearDiscriminantAnalysis().fit(reduce(inputs), labels)
         directions = lda.scalings_ / np.linalg.norm(lda.scalings_, axis=0)
         return lambda rows: reduce(rows) @ directions
 
@@ -140,10 +140,10 @@ class Laplacianfaces(Baseline):
 
     name = "laplacianfaces"
 
-    def learn(self, rows: Floats, labels: Ints) -> Projection | None:
-        if (reduce := _principal(rows, labels)) is None:
+    def learn(self, inputs: Floats, labels: Ints) -> Projection | None:
+        if (reduce := _principal(inputs, labels)) is None:
             return None
-        x = reduce(rows)
+        x = reduce(inputs)
         affinity = np.exp(-squared_distances(x, x) / median_squared_distance(x)) * (labels == labels[:, None])
         degrees = (x.T * affinity.sum(axis=1)) @ x
         directions = discriminants(degrees, degrees - x.T @ affinity @ x, min(labels.max(), x.shape[1]), 1e-6)
@@ -156,10 +156,9 @@ class Kpca(Baseline):
 
     name = "kpca"
     options_type = KernelOptions
-    options: KernelOptions
 
-    def learn(self, rows: Floats, labels: Ints) -> Projection:
-        return _kernel_pca(rows, self.options).transform
+    def learn(self, inputs: Floats, labels: Ints) -> Projection:
+        return KernelPCA(kernel="precomputed").fit(inputs).transform
 
 
 class Gda(Kpca):
@@ -167,8 +166,8 @@ class Gda(Kpca):
 
     name = "gda"
 
-    def learn(self, rows: Floats, labels: Ints) -> Projection:
-        kpca = _kernel_pca(rows, self.options)
+    def learn(self, inputs: Floats, labels: Ints) -> Projection:
+        kpca = KernelPCA(kernel="precomputed").fit(inputs)
         counts = np.bincount(labels)
         members = (labels[:, None] == np.arange(len(counts))) / np.sqrt(counts)
         # The eigenvectors are the faces with their total scatter whitened.

@@ -68,8 +68,8 @@ def _strangers(experiment: Experiment, engine: Engine, result: Result) -> Iterat
     if found := studies.open_set(experiment, engine, result.train_per_person):
         false, named = found.at(0)
         caption = (
-            f"Half of the people are enrolled and trained on, over {min(len(result.outcomes), studies.SPLITS)} "
-            f"split(s). The threshold for {studies.RATE:.0%} false matches names {named:.1%} of "
+            f"Half of the people are enrolled and trained on, in at most {studies.SPLITS} splits. "
+            f"The threshold for {studies.RATE:.0%} false matches names {named:.1%} of "
             f"{len(found.members):,} members' probes and {false:.1%} of {len(found.strangers):,} strangers'."
         )
         yield Panel("Named against false matches", caption, plots.trade_off(found))
@@ -92,7 +92,7 @@ def _features(experiment: Experiment, result: Result, model: KddaModel) -> Panel
     trained = split.gallery[np.isin(labels[split.gallery], people)]
     probes = [split.probes[labels[split.probes] == person][:_PROBES_DRAWN] for person in people]
     rows = np.concatenate([trained, *probes])
-    features = model.features(experiment.prepared(model.engine)[rows])
+    features = model.features(experiment.prepared(model.engine)[rows])[:, 0]
     figure = plots.first_features(features, np.searchsorted(people, labels[rows]), np.arange(len(trained)))
     names = "; ".join(f"{number}: {experiment.names[person]}" for number, person in enumerate(people, 1))
     return Panel("KDDA's first two features", f"Training faces are solid, probes hollow. {names}.", figure)
