@@ -30,6 +30,12 @@ def find_faces(photo: Photo, framing: Framing, min_face: int | None = None) -> l
     return sorted(faces, key=_area, reverse=True)
 
 
+def whole_face(photo: Photo) -> FoundFace:
+    """An image that is known to be one upright face, aligned without a search."""
+    box = Detection(complex(photo.width, photo.height) / 2, min(photo.width, photo.height), 0.0)
+    return _cut_out(photo, box, 0)
+
+
 def infer_framing(photo: Photo) -> Framing:
     return "crops" if max(photo.width, photo.height) <= MAX_CROP_SIDE else "photos"
 

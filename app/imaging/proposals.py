@@ -56,7 +56,7 @@ def propose(grey: Pixels, smallest: float, largest: float = np.inf) -> list[Dete
     """A box for each cluster of face-like windows, likeliest first. Sizes are in pixels of `grey`."""
     boxes = [
         level.box(int(row), int(col), float(score))
-        for level in pyramid(grey, smallest, largest)
+        for level in pyramid(_stretched(grey), smallest, largest)
         for row, col, score in peaks(score_windows(level.cells, _cascade()))
     ]
     return sorted(boxes, key=lambda box: -box.score)
@@ -67,7 +67,7 @@ def looks_aligned(grey: Pixels, side: complex, origin: complex) -> bool:
     span = (WINDOW + 4) * CELL
     step = side / FACE
     view = warp(grey, origin + side * BOX_CENTRE - step * span * (0.5 + 0.5j), step, step * 1j, span, span)
-    return bool(score_windows(channels(view), _cascade()).max() > -np.inf)
+    return bool(score_windows(channels(_stretched(view)), _cascade()).max() > -np.inf)
 
 
 def pyramid(grey: Pixels, smallest: float, largest: float = np.inf) -> Iterator[Level]:
@@ -103,6 +103,13 @@ def score_windows(cells: Pixels, cascade: Cascade) -> NDArray[np.float32]:
 def peaks(scores: NDArray[np.float32]) -> Iterator[tuple[int, int, float]]:
     rows, cols = np.nonzero((scores > -np.inf) & (scores >= cv2.dilate(scores, np.ones((5, 5), np.uint8))))
     return zip(rows.tolist(), cols.tolist(), scores[rows, cols].tolist(), strict=True)
+
+
+def _stretched(grey: Pixels) -> Pixels:
+    """The trees know faces of ordinary contrast, so haze is taken away and a dim image is brightened."""
+    darkest, brightest = cv2.minMaxLoc(grey)[:2]
+    gain = 255 / max(brightest - darkest, 64)
+    return np.asarray(cv2.convertScaleAbs(grey, alpha=gain, beta=-gain * darkest), np.uint8)
 
 
 @cache

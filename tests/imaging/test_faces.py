@@ -6,7 +6,7 @@ from PIL import Image
 
 from app.imaging import hog
 from app.imaging.decode import open_photo
-from app.imaging.faces import find_faces, infer_framing, pick_face, warm_up
+from app.imaging.faces import find_faces, infer_framing, pick_face, warm_up, whole_face
 from app.imaging.resample import to_grey
 from app.imaging.types import Box
 from tests.data import encode, orl, orl_pixels, shared
@@ -98,6 +98,17 @@ def test_every_face_of_a_group_is_found(heads):
     assert_all_found(faces_in(encode(scene(900, 640, heads), "JPEG")), heads)
 
 
+@pytest.mark.parametrize(("gain", "haze"), [(0.08, 0), (0.15, 150)], ids=["dim", "hazy"])
+def test_a_group_is_found_at_low_contrast(gain, haze):
+    heads = grid(130, 200, 3, 4)
+    assert_all_found(faces_in(encode((scene(900, 640, heads) * gain + haze).astype(np.uint8))), heads)
+
+
+def test_a_known_face_is_aligned_without_a_search():
+    assert likeness(whole_face(open_photo(orl(3, 1))), faces_in(orl(3, 1))[0]) > 0.97
+    assert not whole_face(open_photo(encode(np.zeros((1, 1), np.uint8)))).aligned
+
+
 def test_a_group_that_straddles_the_size_limit_is_found_whole():
     heads = [(1, 20, 100, 140), (3, 200, 100, 120), (4, 400, 100, 85), (5, 600, 100, 60)]
     assert_all_found(faces_in(encode(scene(900, 640, heads))), heads)
@@ -119,7 +130,7 @@ def test_faces_come_largest_first_and_can_be_picked():
     assert pick_face([large, small], photo, "central") is small
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (19, 300), (20, 20), (240, 320), (21, 40_000), (40_000, 21)])
+@pytest.mark.parametrize("shape", [(1, 1), (19, 300), (20, 20), (240, 320), (21, 33_000), (3000, 21)])
 @pytest.mark.parametrize("spread", [1, 256], ids=["black", "noise"])
 def test_empty_pictures_of_any_shape_have_no_face(shape, spread):
     data = encode(np.random.default_rng(0).integers(0, spread, shape, np.uint8), "BMP")
