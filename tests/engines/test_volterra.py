@@ -8,24 +8,23 @@ from app.engines.base import Enrolled, TrainingSet
 from app.engines.registry import create_engine
 from app.engines.volterra import sampling
 from app.errors import InvalidError
+from app.imaging.decode import open_photo
+from app.imaging.faces import find_faces
 from app.imaging.types import FaceImage
-from tests.data import orl_pixels
+from tests.data import orl_pixels, shared
 
-# Where the canonical face lies in a typical ORL image.
-USUAL_PLACE = (85.0, 0.0, 3.5, 21.0)
 ENGINE = create_engine("volterra", {}, "crops")
 FIXED = create_engine("volterra", {"prior": "light", "emphasis": "even", "mirror": True}, "crops")
 
 
-def prepared(images, engine=ENGINE):
-    alignment = USUAL_PLACE if engine.framing == "photos" else None
-    return np.stack([engine.prepare(FaceImage(image, alignment)) for image in images])
+def prepared(images):
+    return np.stack([ENGINE.prepare(FaceImage(image)) for image in images])
 
 
-def faces(people, shots, engine=ENGINE):
+def faces(people, shots):
     """ORL's people 1..`people`, with ids that are not row numbers."""
     pairs = [(person, shot) for person in range(1, people + 1) for shot in shots]
-    return TrainingSet(prepared([orl_pixels(*p) for p in pairs], engine), np.array([7 * p for p, _ in pairs]))
+    return TrainingSet(prepared([orl_pixels(*p) for p in pairs]), np.array([7 * p for p, _ in pairs]))
 
 
 def joined(*parts):
@@ -67,10 +66,20 @@ def test_training_beats_the_starter():
     assert error(trained(), gallery, probes) < min(0.08, error(ENGINE.starter(), gallery, probes))
 
 
-@pytest.mark.parametrize("framing", ["crops", "photos"])
-def test_the_starter_recognises_people_untrained(framing):
-    engine = create_engine("volterra", {}, framing)
-    assert error(engine.starter(), faces(20, range(1, 6), engine), faces(20, range(6, 11), engine)) < 0.1
+def test_the_starter_recognises_crops_untrained():
+    assert error(ENGINE.starter(), faces(20, range(1, 6)), faces(20, range(6, 11))) < 0.1
+
+
+def test_the_starter_recognises_photos_untrained():
+    engine = create_engine("volterra", {}, "photos")
+
+    def photos(which):
+        people = sorted(shared("photos/yale").iterdir())[:10]
+        paths = [(i, path) for i, person in enumerate(people) for path in sorted(person.iterdir())[which]]
+        rows = [engine.prepare(find_faces(open_photo(p.read_bytes()), "photos")[0].image) for _, p in paths]
+        return TrainingSet(np.stack(rows), np.array([i for i, _ in paths]))
+
+    assert error(engine.starter(), photos(slice(3)), photos(slice(3, 6))) < 0.1
 
 
 def test_a_large_enough_gallery_selects_its_setting_and_a_small_one_does_not():
