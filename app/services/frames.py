@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from app.errors import ProductError
 from app.imaging.decode import Photo, open_photo
-from app.imaging.faces import MAX_CROP_SIDE, find_faces, infer_framing
+from app.imaging.faces import MAX_CROP_SIDE, find_faces, infer_framing, whole_face
 from app.imaging.quality import check_enrollable
 from app.imaging.render import reframe
 from app.imaging.store import encode_png
@@ -62,7 +62,7 @@ def _as_photos(photo: Photo, is_face: bool) -> list[FoundFace]:
     if not is_face:
         return faces
     # The detector's box aligns better than the image's own, where it gives one.
-    face = (faces or find_faces(photo, "crops"))[0]
+    face = faces[0] if faces else whole_face(photo)
     return [replace(face, box=Box(0, 0, photo.width, photo.height), confidence=1.0)]
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
@@ -29,11 +29,10 @@ class Question:
     _started: float = field(default_factory=time.perf_counter)
     _searching: float = 0.0
 
-    def look(self, image: int = 0, **changes: bool | None) -> Sighting:
-        """The faces of one of the images. `changes` are to the search that the options ask for."""
+    def look(self, image: int = 0, search: frames.Search | None = None) -> Sighting:
+        """The faces of one of the images, by default as the options ask."""
         started = time.perf_counter()
-        search = replace(self.options.search, **changes)
-        sighting = frames.look(self.ctx, self.images[image], self.framing, search)
+        sighting = frames.look(self.ctx, self.images[image], self.framing, search or self.options.search)
         self._searching += time.perf_counter() - started
         return sighting
 

@@ -29,7 +29,7 @@ def _subjects(face: IdentifiedFace) -> list[Json]:
 
 
 def _recognized(question: Question) -> Json:
-    sighting = question.look(is_face=not question.options.detect_faces)
+    sighting = question.look(0, replace(question.options.search, is_face=not question.options.detect_faces))
     count = min(question.options.prediction_count, _MAX_PREDICTIONS)
     named = identification.identify(question.ctx, question.collection, sighting, count).answer.faces
     for face in named:
@@ -55,7 +55,7 @@ def _verified(image_id: str, question: Question) -> Json:
 
 
 def _compared(question: Question) -> Json:
-    source, target = question.look(0, limit=None), question.look(1)
+    source, target = question.look(0, replace(question.options.search, limit=None)), question.look(1)
     verdicts = verification.compare(question.ctx, question.collection, source, target).faces
     result = {
         "source_image_face": question.describe(source.faces[0]),
