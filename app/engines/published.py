@@ -84,16 +84,20 @@ class PublishedModel(Model):
         return np.ascontiguousarray(prepared[:, self.engine.options.size**2 :])
 
     def score(self, probes: Bytes, enrolled: Enrolled) -> Floats:
-        scores = self._similarities(probes, enrolled)
         # Negative ids are calibration's yardsticks, each scored on its own.
-        if (enrolled.subjects >= 0).all():
-            for probe, row in zip(probes, scores, strict=True):
-                self._put_in_order(probe, row, enrolled)
-        return scores
+        if (enrolled.subjects < 0).any():
+            return self._similarities(probes, enrolled)
+        return np.stack([self.vote(probe, enrolled)[0] for probe in probes])
+
+    def ranked(self, probe: Bytes, enrolled: Enrolled) -> tuple[Floats, Ints, PatchVotes | None]:
+        features = probe[: self._feature_bytes].view(np.float32).reshape(self._feature_shape)
+        order, votes = self.order(features, enrolled.vectors.view(np.float32), enrolled)
+        return self._similarities(probe[None], enrolled)[0], order, votes
 
     def vote(self, probe: Bytes, enrolled: Enrolled) -> tuple[Floats, PatchVotes | None]:
-        scores = self._similarities(probe[None], enrolled)[0]
-        return scores, self._put_in_order(probe, scores, enrolled)
+        scores, order, votes = self.ranked(probe, enrolled)
+        scores[order] = falling(scores[order])
+        return scores, votes
 
     def patch_votes(self, probe: Bytes, enrolled: Enrolled) -> PatchVotes | None:
         return self.vote(probe, enrolled)[1]
@@ -103,9 +107,3 @@ class PublishedModel(Model):
         vectors = enrolled.vectors[enrolled.rows, self._feature_bytes :]
         known = replace(enrolled, vectors=vectors, rows=np.arange(len(vectors)))
         return self._likeness.score(asked.reshape(-1, *self._example.shape), known).astype(np.float64)
-
-    def _put_in_order(self, probe: Bytes, scores: Floats, enrolled: Enrolled) -> PatchVotes | None:
-        features = probe[: self._feature_bytes].view(np.float32).reshape(self._feature_shape)
-        order, votes = self.order(features, enrolled.vectors.view(np.float32), enrolled)
-        scores[order] = falling(scores[order])
-        return votes

@@ -59,6 +59,10 @@ class BaselineModel(Model):
         stored, rows, starts = enrolled.vectors.view(np.float32), enrolled.rows, enrolled.starts
         return 1 / (1 + np.vstack([nearest_distances(probe[None], stored, rows, starts) for probe in probes]))
 
+    def ranked(self, probe: NDArray[Any], enrolled: Enrolled) -> tuple[Floats, Ints, None]:
+        scores = self.score(probe[None], enrolled)[0]
+        return scores, np.argsort(-scores), None
+
     def arrays(self) -> Arrays:
         return self._arrays
 
