@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 def enroll(
     paths: Annotated[
         list[Path],
-        typer.Argument(
-            exists=True, metavar="DIR", help="A folder, or a ZIP, with a folder for each person."
-        ),
+        typer.Argument(exists=True, metavar="DIR", help="A folder, or a ZIP, with a folder for each person."),
     ],
     collection: CollectionOption = "default",
     subject: Annotated[
