@@ -28,8 +28,6 @@ _POWERS = (1.0, 0.8, 0.6)
 # The share of strangers, from the top, to which the tail is fitted.
 _TAIL = 0.15
 _CAPPED = 1 / 40
-# The tail's decay as a share of the range between the two tails: 0.22 for normal values, 0.58 for exponential.
-_USUAL_DECAY = 0.36
 
 
 @lru_cache(256)
@@ -69,14 +67,19 @@ def normalising_power(scores: Floats) -> float:
     return max(_POWERS, key=straightness)
 
 
-def fit_tail(values: Floats, doubt: float) -> tuple[float, float]:
-    """The value exceeded at the reference rate, and its rise for each factor e in rarity.
+def fit_tail(values: Floats, usual: float = 0.0, doubt: float = 0.0) -> tuple[float, float]:
+    """The value exceeded at the reference rate, and its decay: its rise for each factor e in rarity.
 
-    The top values are fitted with an exponential. Its decay is shrunk towards the one that the spread of
-    all the values suggests, which counts as `doubt` observations.
+    The top values are fitted with an exponential. They are few, so the decay is shrunk towards the share
+    `usual` of the range between the two tails, which counts as `doubt` observations.
     """
     low, start, cap = np.quantile(values, (_TAIL, 1 - _TAIL, 1 - _TAIL * _CAPPED))
     # The cap keeps a few wrong labels from setting the threshold.
     excess = (np.minimum(values[values >= start], cap) - start) / (1 - _CAPPED)
-    decay = float(excess.sum() + doubt * _USUAL_DECAY * (start - low)) / (len(excess) + doubt)
+    decay = float(excess.sum() + doubt * usual * (start - low)) / (len(excess) + doubt)
     return float(start) + decay * math.log(_TAIL / REFERENCE_RATE), decay
+
+
+def usual_decay(subjects: int) -> float:
+    """`usual` for gaps. A larger gallery holds more look-alikes, and the tail nears an exponential's 0.58."""
+    return float(np.interp(math.log(subjects), np.log((15, 150)), (0.36, 0.54)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.core.gaps import baseline, fit_tail, typical_gap
+from app.core.gaps import NORMAL_GAPS, baseline, fit_tail, typical_gap, usual_decay
 from app.engines.calibration import Calibration
 from app.engines.results import Finding
 from app.engines.trials import Trial
@@ -14,7 +14,7 @@ from app.engines.trials import Trial
 # The cohort's calibration counts for as much as this many independent strangers.
 _PRIOR_STRANGERS = 12
 # The usual decay of a tail counts as this many of its observations.
-_PRIOR_EXCESSES = 40
+_PRIOR_EXCESSES = 100
 # With a steeper decay, the loosest rate would need no gap at all.
 _STEEPEST = 0.25
 
@@ -45,31 +45,37 @@ def fit_calibration(prior: Calibration, strangers: list[Trial], pairs: list[floa
     counts = np.unique([trial.subject for trial in strangers], return_counts=True)[1]
     independent = float(np.sqrt(counts).sum())
     trust = independent**2 / (independent**2 + _PRIOR_STRANGERS**2)
-    # Aim under the rate by about the estimate's own error, in factors of e.
-    caution = 0.15 + 2.5 / math.sqrt(independent)
+    # Aim under the rate, in factors of e: the folds have smaller models, and few people show few look-alikes.
+    caution = 0.6 + 1 / math.sqrt(independent)
 
-    rivals = [trial.ranking.rivals() for trial in strangers]
-    floor = float(np.median([baseline(each, -math.inf) for each in rivals]))
-    gaps = [trial.ranking.evidence[0] - baseline(each, floor) for trial, each in zip(strangers, rivals, strict=True)]
-    gap, decay = fit_tail(np.array(gaps), _PRIOR_EXCESSES)
     subjects = round(np.mean([trial.subjects for trial in strangers]))
-    assumed_gap = prior.unit(subjects) + prior.base([floor]) - floor
-    unit = _shrink(gap + caution * decay, assumed_gap, trust)
+    floor = trust * _typical_rivals(strangers, subjects) + (1 - trust) * prior.floor
+    gaps = [trial.ranking.evidence[0] - baseline(trial.ranking.rivals(), floor) for trial in strangers]
+    gap, decay = fit_tail(np.array(gaps), usual_decay(subjects), _PRIOR_EXCESSES)
+    unit = _shrink(gap + caution * decay, prior.unit(subjects), trust)
 
     level = prior.level
     if pairs:
-        high, rise = fit_tail(np.array(pairs), 0)
-        level = _shrink(high + caution * rise, level, trust)
+        high, rise = fit_tail(np.array(pairs))
+        level = _shrink(high + caution / 2 * rise, level, trust)
     return replace(
         prior,
         level=level,
         floor=floor,
         spread=unit / typical_gap(subjects),
         decay=min(max(decay / unit, prior.decay), _STEEPEST),
-        subjects=subjects,
+        subjects=max(subjects, prior.subjects),
     )
 
 
+def _typical_rivals(strangers: list[Trial], subjects: int) -> float:
+    if subjects >= min(NORMAL_GAPS):
+        return float(np.median([baseline(trial.ranking.rivals(), -math.inf) for trial in strangers]))
+    # Where the rivals would stand in the smallest gallery that `typical_gap` describes.
+    return float(np.quantile([value for trial in strangers for value in trial.ranking.evidence], 0.7))
+
+
 def _shrink(measured: float, assumed: float, trust: float) -> float:
-    """A measurement that calls for more caution is taken as it is."""
-    return max(measured, trust * measured + (1 - trust) * assumed)
+    """A measurement that calls for more caution gets the benefit of the doubt."""
+    weight = math.sqrt(trust) if measured > assumed else trust
+    return weight * measured + (1 - weight) * assumed

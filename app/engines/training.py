@@ -22,6 +22,8 @@ from app.engines.trials import Task, Trial, Trials, refit, run_trials
 # How many faces are tested. A model without a sketch scores each against all the others.
 _SAMPLE, _SAMPLE_WITHOUT_SKETCH = 6000, 1200
 _POOR_ERROR, _POOR_NAMED = 0.1, 0.6
+# A fit with less error than this cannot be much worse than the starter.
+_NEGLIGIBLE_ERROR = 0.02
 
 _Result = TypeVar("_Result")
 
@@ -93,7 +95,7 @@ class _Tester:
 
     def is_better(self, starter: Model, members: list[Trial]) -> bool:
         """Whether `starter` beats the fit on the same held-out faces, by a sign test at two deviations."""
-        if sum(not trial.is_right for trial in members) < 4:
+        if sum(not trial.is_right for trial in members) < max(4, _NEGLIGIBLE_ERROR * len(members)):
             return False
         tested = self.test(starter, starter_calibration(starter), refitting=False, members_only=True)
         right = {trial.row: trial.is_right for trial in tested.members}

@@ -16,7 +16,7 @@ from app.engines.ranking import Ranking, rank
 from app.engines.roster import Lineup, Roster
 
 # Limits for one fold.
-_MEMBERS, _STRANGERS, _PAIRED = 250, 500, 96
+_MEMBERS, _STRANGERS, _PAIRED = 200, 300, 96
 _BATCH = 128
 
 
