@@ -35,9 +35,13 @@ async function refusal(response) {
 }
 
 async function request(method, path, { query = {}, body, signal }) {
-  const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null && value !== ""));
+  const given = new URLSearchParams(
+    Object.entries(query).filter(([, value]) => value != null && value !== ""),
+  );
   // A header holds bytes, and the configured admin key may be any text.
-  const headers = { Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(session.key))}` };
+  const headers = {
+    Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(session.key))}`,
+  };
   if (body?.constructor === Object) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
@@ -69,7 +73,8 @@ export function client(base, signal) {
 }
 
 export const service = client("v1");
-export const collectionClient = (name, signal) => client(`v1/collections/${encodeURIComponent(name)}`, signal);
+export const collectionClient = (name, signal) =>
+  client(`v1/collections/${encodeURIComponent(name)}`, signal);
 
 export async function collectionNames() {
   const names = [];

@@ -43,6 +43,8 @@ async function showPage() {
   const pages = pagesFor();
   const page = pages.find(({ id }) => id === route.page) ?? pages[0];
   const main = h("main", { tabindex: -1 }, loading());
+  // The arrow keys change a closed list at each press, so it must keep the focus.
+  const picking = document.activeElement.id === "collection";
   document.title = `${page.title} · Volterrafaces`;
   try {
     const name = await chooseCollection(route.collection);
@@ -51,17 +53,30 @@ async function showPage() {
     const to = (...parts) => link(name ?? NONE, ...parts);
     history.replaceState(null, "", to(page.id, detail));
     fill(root, skipLink(main), sidebar({ name, names, pages, page, to }), main);
+    if (picking) document.getElementById("collection").focus();
     await watchOver(name);
     signal.throwIfAborted();
-    const place = { name, names, detail, signal, watch, to, page: page.id, api: collectionClient(name, signal) };
+    const place = {
+      name,
+      names,
+      detail,
+      signal,
+      watch,
+      to,
+      page: page.id,
+      api: collectionClient(name, signal),
+    };
     const content = name || page.id === "keys" ? await page.view(place) : noCollection();
     fill(main, watch && notices(place), content);
-    (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+    if (!picking) (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
     scrollTo(0, 0);
   } catch (error) {
     if (isAbort(error) || signal.aborted) return;
     if (!main.isConnected) fill(root, main);
-    fill(main, failure(error, () => go()));
+    fill(
+      main,
+      failure(error, () => go()),
+    );
   }
 }
 

@@ -4,7 +4,9 @@ export const link = (collection, page, detail) => `#/${[collection, page, detail
 
 export function currentRoute() {
   const parts = location.hash.split("/").slice(1);
-  const [collection, page, detail] = parts.map((part) => (/^[a-z0-9][\w.-]*$/i.test(part) ? part : undefined));
+  const [collection, page, detail] = parts.map((part) =>
+    /^[a-z0-9][\w.-]*$/i.test(part) ? part : undefined,
+  );
   return { collection, page, detail };
 }
 

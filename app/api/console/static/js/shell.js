@@ -14,7 +14,11 @@ function picker({ name, names, page }) {
   // A key that may only identify cannot list the collections.
   const control =
     may("write") || session.me.collection
-      ? h("select", { ...attributes, disabled: !name }, names.map((n) => h("option", { selected: n === name }, n)))
+      ? h(
+          "select",
+          { ...attributes, disabled: !name },
+          names.map((n) => h("option", { selected: n === name }, n)),
+        )
       : nameInput({ ...attributes, value: name });
   const add = ownsService() && button("New collection", createCollection, { icon: "plus", iconOnly: true });
   return h("div.picker", h("label", { for: "collection" }, "Collection"), h("div.row.tight", control, add));
@@ -22,7 +26,12 @@ function picker({ name, names, page }) {
 
 export function sidebar(state) {
   const entry = ({ id, title }) =>
-    h("a", { href: state.to(id), "aria-current": id === state.page.id && "page" }, icon(id), h("span", title));
+    h(
+      "a",
+      { href: state.to(id), "aria-current": id === state.page.id && "page" },
+      icon(id),
+      h("span", title),
+    );
   return h(
     "header.sidebar",
     h("div.brand", h("img", { src: "static/icon.svg", alt: "" }), h("span", "Volterrafaces")),
@@ -31,7 +40,13 @@ export function sidebar(state) {
     h(
       "div.foot",
       h("a", { href: "docs", target: "_blank" }, icon("code"), h("span", "API reference")),
-      h("button", { onclick: () => signOut() }, icon("leave"), h("span", "Sign out"), h("small", session.me.role)),
+      h(
+        "button",
+        { onclick: () => signOut() },
+        icon("leave"),
+        h("span", "Sign out"),
+        h("small", session.me.role),
+      ),
     ),
   );
 }

@@ -51,7 +51,11 @@ export function answerCard(face, to, ...more) {
     "section.card.stack.answer",
     h(
       "div",
-      h("div.row.spread", h("h2", named(caption(face))), h(`span.badge.${face.decision}`, VERDICTS[face.decision])),
+      h(
+        "div.row.spread",
+        h("h2", named(caption(face))),
+        h(`span.badge.${face.decision}`, VERDICTS[face.decision]),
+      ),
       h("p.muted", `Score ${face.score.toFixed(2)}, threshold ${face.threshold.toFixed(2)}. ${reason}`),
     ),
     candidates(face, to),
@@ -67,12 +71,19 @@ export function evidence(api, image, face, index, query) {
   const agreeing = patches.filter((patch) => patch.subject_id === first.subject_id).length;
   const draw = () => api.post("/explain", image, { ...query, face: index });
   const figure = (content, text) => h("figure", content, h("figcaption", text));
-  const legend = h("div.legend.votes", h("span.for", "For ", named(first.subject)), h("span.against", "For others"));
+  const legend = h(
+    "div.legend.votes",
+    h("span.for", "For ", named(first.subject)),
+    h("span.against", "For others"),
+  );
   return [
     h(
       "div.evidence",
       patches.length > 0 &&
-        figure(picture("face", "Patch votes over the face", draw), `${agreeing} of ${patches.length} patches agree`),
+        figure(
+          picture("face.votes", "Patch votes over the face", draw),
+          `${agreeing} of ${patches.length} patches agree`,
+        ),
       may("write") && figure(thumbnail(api, closest_face_id), "Closest enrolled face"),
     ),
     patches.length > 0 && legend,

@@ -13,7 +13,9 @@ export const CROPS_ONLY = "This collection holds face crops. The webcam needs a 
 async function openStream() {
   if (!navigator.mediaDevices) throw new Error("Browsers offer the camera only over HTTPS or on localhost.");
   try {
-    return await navigator.mediaDevices.getUserMedia({ video: { facingMode: "user", width: 640, height: 480 } });
+    return await navigator.mediaDevices.getUserMedia({
+      video: { facingMode: "user", width: 640, height: 480 },
+    });
   } catch (error) {
     throw new Error(CAUSES[error.name] ?? `The camera did not start: ${error.message}`);
   }

@@ -32,9 +32,13 @@ export function capture({ api, signal: leaving }, owner, done) {
   const element = h("div.capture", { tabindex: -1 });
   const slots = POSES.map(() => h("li"));
   const faces = [];
+  let stopping;
 
   async function takeAll(signal) {
-    const stop = h("div.row", button("Stop", () => stopping.abort()));
+    const stop = h(
+      "div.row",
+      button("Stop", () => stopping.abort()),
+    );
     fill(element, loading("Waiting for the camera"), stop);
     const camera = await openCamera(signal);
     const [prompt, hint] = [h("strong"), h("span")];
@@ -45,21 +49,32 @@ export function capture({ api, signal: leaving }, owner, done) {
       fill(hint, `Capture ${faces.length + 1} of ${POSES.length}`);
       await sleep(POSE_MS, signal);
       const face = await captureFace(api, owner, camera, hint, signal);
-      fill(slots[faces.length], thumbnail(api, face.id, `Capture ${faces.push(face)}`));
+      faces.push(face);
+      fill(slots[faces.length - 1], thumbnail(api, face.id, `Capture ${faces.length}`));
     }
   }
 
-  let stopping;
   async function run() {
     stopping = new AbortController();
     const signal = AbortSignal.any([leaving, stopping.signal]);
     // The browser's question about the camera may stay unanswered, and "Stop" must not wait for it.
     const stopped = new Promise((resolve) => signal.addEventListener("abort", resolve));
-    const error = await Promise.race([takeAll(signal), stopped]).then(() => null, (cause) => cause);
+    const error = await Promise.race([takeAll(signal), stopped]).then(
+      () => null,
+      (cause) => cause,
+    );
     stopping.abort();
     if (leaving.aborted) return;
     if (!error || isAbort(error)) done(faces);
-    else fill(element, failure(error, run), h("div.row", button("Back", () => done(faces))));
+    else
+      fill(
+        element,
+        failure(error, run),
+        h(
+          "div.row",
+          button("Back", () => done(faces)),
+        ),
+      );
   }
 
   run();

@@ -5,11 +5,12 @@ import { h } from "../ui/dom.js";
 import { toast } from "../ui/states.js";
 
 async function filesUnder(entry) {
-  if (entry.isFile) return [{ file: await new Promise(entry.file.bind(entry)), path: entry.fullPath.slice(1) }];
+  if (entry.isFile)
+    return [{ file: await new Promise(entry.file.bind(entry)), path: entry.fullPath.slice(1) }];
   const reader = entry.createReader();
   const found = [];
   // A reader hands a folder over in batches.
-  for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length; ) {
+  for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length;) {
     found.push(await Promise.all(batch.map(filesUnder)));
   }
   return found.flat(2);
@@ -19,7 +20,8 @@ const chosen = (file) => ({ file, path: file.webkitRelativePath || file.name });
 
 async function dropped(transfer) {
   const items = [...transfer.items].filter((item) => item.kind === "file");
-  const read = (item) => (item.webkitGetAsEntry() ? filesUnder(item.webkitGetAsEntry()) : chosen(item.getAsFile()));
+  const read = (item) =>
+    item.webkitGetAsEntry() ? filesUnder(item.webkitGetAsEntry()) : chosen(item.getAsFile());
   return (await Promise.all(items.map(read))).flat();
 }
 
@@ -29,6 +31,7 @@ export function acceptDrops(zone, signal, take) {
     const listener = (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
+      if (document.querySelector("dialog")) return;
       zone.classList.toggle("over", over);
       then?.(event.dataTransfer);
     };

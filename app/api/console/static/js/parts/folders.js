@@ -18,6 +18,8 @@ function wrappingDepth(paths) {
 
 /** The files by the name of their person's folder. Those in nobody's folder are under "". */
 export function byPerson(files) {
-  const depth = wrappingDepth(files.filter(({ path }) => !NOTE.test(path)).map(({ path }) => path.split("/")));
+  const depth = wrappingDepth(
+    files.filter(({ path }) => !NOTE.test(path)).map(({ path }) => path.split("/")),
+  );
   return Map.groupBy(files, ({ path }) => path.split("/").slice(0, -1)[depth] ?? "");
 }

@@ -10,12 +10,14 @@ const FRAME_MS = 200;
 /** Boxes are kept from frame to frame, so that they glide. */
 function moveBoxes(layer, faces, video) {
   while (layer.children.length > faces.length) layer.lastChild.remove();
-  faces.toSorted((a, b) => a.box.x - b.box.x).forEach((face, index) => {
-    const box = layer.children[index] ?? layer.appendChild(h("div"));
-    box.className = `box ${face.decision}`;
-    Object.assign(box.style, placeOf(face, video.videoWidth, video.videoHeight, true));
-    fill(box, h("span.tag", named(caption(face))));
-  });
+  faces
+    .toSorted((a, b) => a.box.x - b.box.x)
+    .forEach((face, index) => {
+      const box = layer.children[index] ?? layer.appendChild(h("div"));
+      box.className = `box ${face.decision}`;
+      Object.assign(box.style, placeOf(face, video.videoWidth, video.videoHeight, true));
+      fill(box, h("span.tag", named(caption(face))));
+    });
 }
 
 /** Runs until `signal` aborts or a request fails. One frame is in flight at a time. */

@@ -18,14 +18,20 @@ export function notices({ watch, signal, to, page }) {
   const toTraining = () => page !== "training" && linkButton("See training", to("training"));
   watch.follow(
     signal,
-    ({ collection, error }) => [error?.message, collection.last_error, collection.erasure_pending, collection.pending],
+    ({ collection, error }) => [
+      error?.message,
+      collection.last_error,
+      collection.erasure_pending,
+      collection.pending,
+    ],
     ([trouble, failed, erasing, pending]) =>
       fill(
         element,
         trouble && banner("danger", trouble),
         failed && banner("danger", ["The last training failed: ", prose(failed)], toTraining()),
         pending.length > 0 && banner("warning", pendingText(pending), toTraining()),
-        erasing && banner("info", "Erasure is under way. A training is removing the last traces of what was deleted."),
+        erasing &&
+          banner("info", "Erasure is under way. A training is removing the last traces of what was deleted."),
       ),
   );
   return element;

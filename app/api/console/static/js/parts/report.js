@@ -6,7 +6,8 @@ import { count, headcount, percent } from "../ui/format.js";
 import { picture } from "../ui/pictures.js";
 import { banner, prose } from "../ui/states.js";
 
-const evenly = (low, high, steps) => Array.from({ length: steps + 1 }, (_, i) => low + ((high - low) * i) / steps);
+const evenly = (low, high, steps) =>
+  Array.from({ length: steps + 1 }, (_, i) => low + ((high - low) * i) / steps);
 
 /** An axis of shares that ends at 100% and starts a round step below the least of them. */
 function upToAll(shares) {
@@ -15,7 +16,9 @@ function upToAll(shares) {
 }
 
 function figure(title, estimate) {
-  const range = estimate && `${percent(estimate.low)} to ${percent(estimate.high)}, of ${count(estimate.samples, "trial")}`;
+  const range =
+    estimate &&
+    `${percent(estimate.low)} to ${percent(estimate.high)}, of ${count(estimate.samples, "trial")}`;
   return h(
     "div.card.figure",
     h("h3", title),
@@ -33,10 +36,18 @@ function scores({ histogram: { edges, enrolled, strangers }, threshold }) {
   return chart({
     title: "Scores",
     summary: "The less the two overlap, the better.",
-    x: { title: "First candidate's score", ticks: evenly(edges[0], edges.at(-1), 4), format: (v) => v.toFixed(2) },
+    x: {
+      title: "First candidate's score",
+      ticks: evenly(edges[0], edges.at(-1), 4),
+      format: (v) => v.toFixed(2),
+    },
     y: { ticks: evenly(0, top, 4), format: percent },
     marks: [bars("against", edges, shares(strangers)), bars("for", edges, shares(enrolled)), rule(threshold)],
-    legend: [["for", "Enrolled"], ["against", "Strangers"], ["dashed", "Threshold"]],
+    legend: [
+      ["for", "Enrolled"],
+      ["against", "Strangers"],
+      ["dashed", "Threshold"],
+    ],
   });
 }
 
@@ -44,7 +55,8 @@ function tradeOff({ trade_off, target_false_match_rate: target }) {
   const powers = [target, ...trade_off.map(({ rate }) => rate)].map(Math.log10);
   const [low, high] = [Math.floor(Math.min(...powers)), Math.ceil(Math.max(...powers))];
   const ticks = evenly(low, high, high - low).map((power) => 10 ** power);
-  const tooltip = (point) => `${percent(point.named)} named, ${percent(point.false_matches, 2)} of strangers named`;
+  const tooltip = (point) =>
+    `${percent(point.named)} named, ${percent(point.false_matches, 2)} of strangers named`;
   return chart({
     title: "People named",
     summary: "A stricter rate names fewer people.",

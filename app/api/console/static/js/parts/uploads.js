@@ -40,8 +40,17 @@ export class Uploads {
 
   constructor({ name, to }) {
     this.#api = collectionClient(name);
-    this.#onward = h("div.row", linkButton("See people", to("people")), linkButton("Identify", to("identify")));
-    const head = h("div.heading", h("div", { role: "status" }, this.#title, this.#summary), this.#stop, this.#onward);
+    this.#onward = h(
+      "div.row",
+      linkButton("See people", to("people")),
+      linkButton("Identify", to("identify")),
+    );
+    const head = h(
+      "div.heading",
+      h("div", { role: "status" }, this.#title, this.#summary),
+      this.#stop,
+      this.#onward,
+    );
     this.element = h("section.card.stack", { hidden: true }, head, this.#progress, this.#refusals);
   }
 
@@ -54,7 +63,8 @@ export class Uploads {
     for (const group of groups) {
       this.#tally.total += group.files.length;
       if (group.owner) for (const batch of batches(group)) this.#queue.push(batch);
-      else for (const entry of group.files) this.#refuse(entry, { detail: "The file is in nobody's folder." });
+      else
+        for (const entry of group.files) this.#refuse(entry, { detail: "The file is in nobody's folder." });
     }
     this.#work();
     this.element.scrollIntoView({ block: "nearest" });
@@ -73,7 +83,12 @@ export class Uploads {
 
   async #send({ owner, files, pick }) {
     try {
-      const { faces, rejected } = await enroll(this.#api, owner, files.map(({ file }) => file), pick);
+      const { faces, rejected } = await enroll(
+        this.#api,
+        owner,
+        files.map(({ file }) => file),
+        pick,
+      );
       for (const face of faces) this.#tally[face.created ? "added" : "known"]++;
       for (const rejection of rejected) this.#refuse(files[rejection.filename], rejection, owner);
     } catch (error) {
@@ -106,7 +121,11 @@ export class Uploads {
     const outcome = `${count(added, "face")} enrolled`;
     const unlisted = refused > LISTED_REFUSALS && ` (the first ${number(LISTED_REFUSALS)} are listed)`;
     fill(this.#title, busy ? `Enrolling: ${number(sent)} of ${count(total, "file")}` : outcome);
-    fill(this.#summary, `${number(added)} new · ${number(known)} already enrolled · ${number(refused)} refused`, unlisted);
+    fill(
+      this.#summary,
+      `${number(added)} new · ${number(known)} already enrolled · ${number(refused)} refused`,
+      unlisted,
+    );
     Object.assign(this.#progress, { max: total || 1, value: sent, hidden: !busy });
     this.element.hidden = false;
     this.#stop.hidden = !busy;

@@ -22,11 +22,16 @@ export function chart({ title, summary, x, y, marks, legend = [] }) {
       svg("line.grid", { x1: LEFT, x2: RIGHT, y1: toY(tick), y2: toY(tick) }),
       svg("text", { x: LEFT - 7, y: toY(tick) + 4, "text-anchor": "end" }, y.format(tick)),
     ]),
-    x.ticks.map((tick) => svg("text", { x: toX(tick), y: BOTTOM + 16, "text-anchor": "middle" }, x.format(tick))),
+    x.ticks.map((tick) =>
+      svg("text", { x: toX(tick), y: BOTTOM + 16, "text-anchor": "middle" }, x.format(tick)),
+    ),
     svg("text", { x: (LEFT + RIGHT) / 2, y: HEIGHT - 5, "text-anchor": "middle" }, x.title),
     marks.map((mark) => mark(toX, toY)),
   );
-  const key = h("div.legend", legend.map(([series, label]) => h(`span.${series}`, label)));
+  const key = h(
+    "div.legend",
+    legend.map(([series, label]) => h(`span.${series}`, label)),
+  );
   return h("figure.chart.card", h("figcaption", h("h3", title), h("p.muted", summary)), plot, key);
 }
 

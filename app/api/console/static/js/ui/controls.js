@@ -21,8 +21,15 @@ async function whileBusy(element, work, report) {
 /** A button whose action may take time or fail. `tone` is "primary" or "danger". */
 export function button(label, action, { tone, icon: symbol, iconOnly } = {}) {
   const onclick = () => whileBusy(element, action, (text) => toast(text, "danger"));
-  const look = iconOnly ? { "aria-label": label, title: label, class: `square ${tone ?? ""}` } : { class: tone };
-  const element = h("button.button", { type: "button", onclick, ...look }, symbol && icon(symbol), !iconOnly && label);
+  const look = iconOnly
+    ? { "aria-label": label, title: label, class: `square ${tone ?? ""}` }
+    : { class: tone };
+  const element = h(
+    "button.button",
+    { type: "button", onclick, ...look },
+    symbol && icon(symbol),
+    !iconOnly && label,
+  );
   return element;
 }
 
@@ -42,7 +49,11 @@ export function field(label, control, hint) {
 
 /** `choices` are [value, label] pairs. */
 export const select = (name, choices, chosen) =>
-  h("select", { name }, choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  h(
+    "select",
+    { name },
+    choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
 
 /** A form that gives `action` its values by name, and shows a refusal above its last child. */
 export function form(action, ...children) {
@@ -50,7 +61,11 @@ export function form(action, ...children) {
   const onsubmit = (event) => {
     event.preventDefault();
     fill(alert);
-    whileBusy(element, () => action(Object.fromEntries(new FormData(element))), (text) => fill(alert, text));
+    whileBusy(
+      element,
+      () => action(Object.fromEntries(new FormData(element))),
+      (text) => fill(alert, text),
+    );
   };
   const element = h("form.stack", { onsubmit }, children.slice(0, -1), alert, children.at(-1));
   return element;
@@ -60,7 +75,17 @@ export const heading = (title, subtitle, ...actions) =>
   h("div.heading", h("div", h("h1", title), h("p.muted", subtitle)), h("div.row", actions));
 
 export function table(columns, rows) {
-  const head = h("thead", h("tr", columns.map((title) => h("th", { scope: "col" }, title))));
-  const line = (cells) => h("tr", cells.map((cell, index) => h("td", { "data-column": columns[index] }, cell)));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      columns.map((title) => h("th", { scope: "col" }, title)),
+    ),
+  );
+  const line = (cells) =>
+    h(
+      "tr",
+      cells.map((cell, index) => h("td", { "data-column": columns[index] }, cell)),
+    );
   return h("table", head, h("tbody", rows.map(line)));
 }

@@ -5,7 +5,12 @@ import { h } from "./dom.js";
 
 /** Opens a dialog, which the Escape key or leaving the page closes. */
 export function openDialog(title, ...content) {
-  const dialog = h("dialog", { "aria-labelledby": "dialog-title" }, h("h2", { id: "dialog-title" }, title), content);
+  const dialog = h(
+    "dialog",
+    { "aria-labelledby": "dialog-title" },
+    h("h2", { id: "dialog-title" }, title),
+    content,
+  );
   const leave = () => dialog.close();
   addEventListener("hashchange", leave);
   dialog.addEventListener("close", () => {
@@ -23,6 +28,10 @@ export function ask({ title, body, verb, tone, action }) {
     await action(values);
     dialog.close();
   };
-  const buttons = h("div.row.end", button("Cancel", () => dialog.close()), submit(verb, tone));
+  const buttons = h(
+    "div.row.end",
+    button("Cancel", () => dialog.close()),
+    submit(verb, tone),
+  );
   const dialog = openDialog(title, form(finish, body, buttons));
 }

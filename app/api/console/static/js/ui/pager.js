@@ -11,8 +11,16 @@ import { failure, loading } from "./states.js";
 export function pager({ load, show, none, cursors = [] }) {
   const content = h("div", { tabindex: -1 }, loading());
   const position = h("span.muted");
-  const previous = h("button.button", { type: "button", onclick: () => turn(() => cursors.pop()) }, "Previous");
-  const next = h("button.button", { type: "button", onclick: () => turn(() => cursors.push(following)) }, "Next");
+  const previous = h(
+    "button.button",
+    { type: "button", onclick: () => turn(() => cursors.pop()) },
+    "Previous",
+  );
+  const next = h(
+    "button.button",
+    { type: "button", onclick: () => turn(() => cursors.push(following)) },
+    "Next",
+  );
   const controls = h("div.row.paging", { hidden: true }, previous, position, next);
   let following = null;
   let latest = 0;
@@ -59,5 +67,12 @@ export function searchBox(onsearch, attributes) {
     timer = setTimeout(() => onsearch(target.value.trim()), 200);
   };
   const label = "Search by name";
-  return h("input", { type: "search", maxlength: 255, placeholder: label, "aria-label": label, oninput, ...attributes });
+  return h("input", {
+    type: "search",
+    maxlength: 255,
+    placeholder: label,
+    "aria-label": label,
+    oninput,
+    ...attributes,
+  });
 }

@@ -26,6 +26,7 @@ async function drain() {
   while (waiting.length) {
     const frame = waiting.shift();
     if (frame.isConnected) await loaders.get(frame)();
+    else nearScreen.observe(frame);
   }
   running--;
 }

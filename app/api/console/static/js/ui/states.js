@@ -6,7 +6,8 @@ import { icon } from "./icons.js";
 /** The service writes commands and settings between backticks. */
 export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
 
-export const loading = (label = "Loading") => h("div.loading", { role: "status" }, h("span.spinner"), `${label}…`);
+export const loading = (label = "Loading") =>
+  h("div.loading", { role: "status" }, h("span.spinner"), `${label}…`);
 
 export const empty = (symbol, title, text, ...actions) =>
   h("div.empty", icon(symbol), h("h2", title), h("p", text), h("div.row", actions));

@@ -16,7 +16,14 @@ const SAMPLES = 3;
 function samples({ api, to }, id, name, except) {
   const strip = h("div.strip");
   api.get("/faces", { subject_id: id, limit: SAMPLES + 1 }).then(
-    ({ items }) => fill(strip, items.filter((face) => face.id !== except).slice(0, SAMPLES).map((face) => thumbnail(api, face.id))),
+    ({ items }) =>
+      fill(
+        strip,
+        items
+          .filter((face) => face.id !== except)
+          .slice(0, SAMPLES)
+          .map((face) => thumbnail(api, face.id)),
+      ),
     () => fill(strip, thumbnail(api, null)),
   );
   return h("figure", strip, h("figcaption", h("a", { href: to("people", id) }, named(name))));
@@ -28,7 +35,8 @@ const finding = (text, pictures, ...fixes) =>
 function mislabelled(place, found, fixed) {
   const { api } = place;
   const { face_id, subject, subject_id, other_subject, other_subject_id } = found;
-  const move = () => api.patch(`/faces/${face_id}`, { subject_id: other_subject_id }).then(() => fixed("Moved."));
+  const move = () =>
+    api.patch(`/faces/${face_id}`, { subject_id: other_subject_id }).then(() => fixed("Moved."));
   return finding(
     ["A face of ", h("strong", named(subject)), " looks like ", h("strong", named(other_subject)), "."],
     [
@@ -77,7 +85,11 @@ function sections(place) {
   const lists = KINDS.map(([kind, , show, allClear]) =>
     pager({
       load: (cursor) => place.api.get("/check", { kind, cursor, limit: 6 }),
-      show: (findings) => h("ul.stack", findings.map((found) => show(place, found, fixed))),
+      show: (findings) =>
+        h(
+          "ul.stack",
+          findings.map((found) => show(place, found, fixed)),
+        ),
       none: () => h("p.card.clear", icon("check"), allClear),
     }),
   );
@@ -88,7 +100,8 @@ export function check(place) {
   const { api, watch, signal } = place;
   const [stale, content] = [h("div.notices"), h("div.stack.loose")];
   const train = () => api.post("/trainings").then(() => watch.refresh());
-  const unchecked = () => empty("check", "Not checked yet", "Each training tests the faces against one another.");
+  const unchecked = () =>
+    empty("check", "Not checked yet", "Each training tests the faces against one another.");
   watch.follow(
     signal,
     ({ collection, job }) => [isOpen(job), collection.changes_since_training],
@@ -103,5 +116,9 @@ export function check(place) {
     ({ collection }) => collection.model_version,
     (version) => fill(content, version ? sections(place) : unchecked()),
   );
-  return [heading("Gallery check", "What the last training found doubtful. Look before you fix."), stale, content];
+  return [
+    heading("Gallery check", "What the last training found doubtful. Look before you fix."),
+    stale,
+    content,
+  ];
 }

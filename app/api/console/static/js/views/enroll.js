@@ -51,8 +51,11 @@ export async function enroll(place) {
     const files = withoutClutter(given);
     if (!files.length) return toast("There are only hidden and system files there.", "danger");
     const groups = byPerson(files);
-    if (!subject && [...groups.keys()].some(Boolean)) return confirmFolders(groups, (all) => uploads.start(all));
-    withOwner(`Who is in ${count(files.length, "photo")}?`, "Enroll", (owner) => uploads.start([{ owner, files }]));
+    if (!subject && [...groups.keys()].some(Boolean))
+      return confirmFolders(groups, (all) => uploads.start(all));
+    withOwner(`Who is in ${count(files.length, "photo")}?`, "Enroll", (owner) =>
+      uploads.start([{ owner, files }]),
+    );
   }
 
   const done = (faces) => go(faces.length ? to("people", faces[0].subject_id) : undefined);
@@ -61,7 +64,12 @@ export async function enroll(place) {
     "section.dropzone",
     icon("upload"),
     h("h2", "Drop photos or folders"),
-    h("p.muted", subject ? "Each photo should show this person alone." : "Photos of one person, or a folder for each person, named after them."),
+    h(
+      "p.muted",
+      subject
+        ? "Each photo should show this person alone."
+        : "Photos of one person, or a named folder for each.",
+    ),
     h(
       "div.row",
       chooser("Choose photos", { multiple: true }, take, { tone: "primary" }),
@@ -73,10 +81,15 @@ export async function enroll(place) {
     icon("camera"),
     h("h2", "Use the webcam"),
     h("p.muted", framing === "crops" ? CROPS_ONLY : "Five guided captures, in about ten seconds."),
-    framing !== "crops" && button("Start the camera", () => withOwner("Who is at the camera?", "Start", film)),
+    framing !== "crops" &&
+      button("Start the camera", () => withOwner("Who is at the camera?", "Start", film)),
   );
   const ways = h("div.ways", zone, webcam);
   acceptDrops(zone, signal, take);
   const title = subject ? ["Add faces of ", named(subject.name)] : "Enroll";
-  return [heading(title, "Five or more photos a person, from different days, work best."), ways, uploads.element];
+  return [
+    heading(title, "Five or more photos a person, from different days, work best."),
+    ways,
+    uploads.element,
+  ];
 }

@@ -34,7 +34,11 @@ async function identifyStill({ api, to, signal, view, side, announce, query }, f
     if (!image) return h("button.button", { onclick }, named(caption(face)));
     const style = placeOf(face, image.naturalWidth, image.naturalHeight);
     const low = face.box.y + face.box.height > 0.95 * image.naturalHeight && "low";
-    return h(`button.box.${face.decision}`, { onclick, style, class: low }, h("span.tag", named(caption(face))));
+    return h(
+      `button.box.${face.decision}`,
+      { onclick, style, class: low },
+      h("span.tag", named(caption(face))),
+    );
   });
   if (image) {
     // A tall picture must fit the screen, and a small crop is not blown up to fill it.
@@ -45,7 +49,11 @@ async function identifyStill({ api, to, signal, view, side, announce, query }, f
   }
   if (faces.length > 1) view.append(h("p.muted", `${faces.length} faces. Choose one to see its candidates.`));
   if (faces.length) choose(0);
-  else fill(side, h("div.card", empty("identify", "No face found", "Try a more frontal photo, or look for small faces.")));
+  else
+    fill(
+      side,
+      h("div.card", empty("identify", "No face found", "Try a more frontal photo, or look for small faces.")),
+    );
 }
 
 const invitation = () =>
@@ -80,7 +88,15 @@ export function identify({ api, to, detail, signal: leaving, watch }) {
       await work({ api, to, signal, view, side, announce, query });
     } catch (error) {
       if (isAbort(error) || signal.aborted) return;
-      run(() => fill(view, h("div.card", failure(error, () => run(work)))));
+      run(() =>
+        fill(
+          view,
+          h(
+            "div.card",
+            failure(error, () => run(work)),
+          ),
+        ),
+      );
     }
   }
 
@@ -110,7 +126,13 @@ export function identify({ api, to, detail, signal: leaving, watch }) {
 
   const choose = chooser("Choose a photo", {}, take, { tone: "primary", icon: "upload" });
   return [
-    heading("Identify", "Nothing that you identify is stored.", field("Look for small faces", small), tools, choose),
+    heading(
+      "Identify",
+      "Nothing that you identify is stored.",
+      field("Look for small faces", small),
+      tools,
+      choose,
+    ),
     h("div.scene", view, side),
     spoken,
   ];

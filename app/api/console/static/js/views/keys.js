@@ -16,10 +16,21 @@ const ROLES = [
 ];
 
 function secret(key) {
-  const input = h("input.secret", { readonly: true, value: key, "aria-label": "The new key", onfocus: () => input.select() });
+  const input = h("input.secret", {
+    readonly: true,
+    value: key,
+    "aria-label": "The new key",
+    onfocus: () => input.select(),
+  });
   // Browsers offer the clipboard only over HTTPS or on localhost.
-  const copy = navigator.clipboard && button("Copy", () => navigator.clipboard.writeText(key).then(() => toast("Copied.")));
-  const words = h("div", h("h2", "Copy the key now"), h("p.muted", "Only its hash is stored, so it is never shown again."));
+  const copy =
+    navigator.clipboard &&
+    button("Copy", () => navigator.clipboard.writeText(key).then(() => toast("Copied.")));
+  const words = h(
+    "div",
+    h("h2", "Copy the key now"),
+    h("p.muted", "Only its hash is stored, so it is never shown again."),
+  );
   return h("section.card.stack.fresh", words, h("div.row.tight", input, copy));
 }
 
@@ -29,12 +40,18 @@ function create(names, created) {
     title: "New key",
     verb: "Create",
     body: [
-      field("Label", h("input", { name: "label", maxlength: 255, autocomplete: "off" }), "Optional: what the key is for."),
+      field(
+        "Label",
+        h("input", { name: "label", maxlength: 255, autocomplete: "off" }),
+        "Optional: what the key is for.",
+      ),
       field("Role", select("role", ROLES, "identify")),
       field("May use", select("collection", collections, "")),
     ],
     action: ({ label, role, collection }) =>
-      service.post("/keys", { role, label: label.trim() || null, collection: collection || null }).then(created),
+      service
+        .post("/keys", { role, label: label.trim() || null, collection: collection || null })
+        .then(created),
   });
 }
 
@@ -60,13 +77,21 @@ export function keys({ names }) {
     h("span.badge", key.role),
     key.collection ?? "All",
     moment(key.created_at),
-    h("div.row.end", button("Revoke", () => revoke(key, changed), { tone: "caution" })),
+    h(
+      "div.row.end",
+      button("Revoke", () => revoke(key, changed), { tone: "caution" }),
+    ),
   ];
   const list = pager({
     load: (cursor) => service.get("/keys", { cursor, limit: 50 }),
     show: (items) => h("div.card.flush", table(["Key", "Role", "Collection", "Created", ""], items.map(row))),
-    none: () => empty("keys", "No keys yet", "Give each program its own key, with the least role that it needs."),
+    none: () =>
+      empty("keys", "No keys yet", "Give each program its own key, with the least role that it needs."),
   });
   const add = button("New key", () => create(names, changed), { tone: "primary", icon: "plus" });
-  return [heading("Keys", "The configured admin key is not listed, and cannot be revoked here.", add), fresh, list.element];
+  return [
+    heading("Keys", "The configured admin key is not listed, and cannot be revoked here.", add),
+    fresh,
+    list.element,
+  ];
 }

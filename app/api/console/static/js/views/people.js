@@ -33,7 +33,11 @@ export function people(place) {
   const list = pager({
     cursors: last.cursors,
     load: (cursor) => api.get("/subjects", { search: last.search, cursor, limit: PAGE }),
-    show: (subjects) => h("ul.tiles", subjects.map((subject) => tile(place, subject))),
+    show: (subjects) =>
+      h(
+        "ul.tiles",
+        subjects.map((subject) => tile(place, subject)),
+      ),
     none: () => empty("people", "Nobody found", ["No name holds “", named(last.search), "”."]),
   });
   const onsearch = (search) => {

@@ -47,7 +47,10 @@ function merge({ api, to }, subject) {
 function erase({ api, to }, subject) {
   ask({
     title: ["Delete ", named(subject.name), "?"],
-    body: h("p", `This erases ${count(subject.face_count, "face")} and the model versions that knew them, for good.`),
+    body: h(
+      "p",
+      `This erases ${count(subject.face_count, "face")} and the model versions that knew them, for good.`,
+    ),
     verb: "Delete",
     tone: "danger",
     async action() {
@@ -61,7 +64,11 @@ function erase({ api, to }, subject) {
 export function deleteFace(api, id, done) {
   ask({
     title: "Delete this face?",
-    body: h("div.row.tight", thumbnail(api, id), h("p", "The face and the model versions that knew it are erased for good.")),
+    body: h(
+      "div.row.tight",
+      thumbnail(api, id),
+      h("p", "The face and the model versions that knew it are erased for good."),
+    ),
     verb: "Delete",
     tone: "danger",
     action: () => api.delete(`/faces/${id}`).then(done),
@@ -98,7 +105,11 @@ export async function person(place) {
   };
   const faces = pager({
     load: (cursor) => api.get("/faces", { subject_id: subject.id, cursor, limit: 48 }),
-    show: (items) => h("ul.tiles", items.map((face) => faceTile(place, face))),
+    show: (items) =>
+      h(
+        "ul.tiles",
+        items.map((face) => faceTile(place, face)),
+      ),
     none: () => empty("camera", "No faces yet", "This person cannot be named until they have one."),
   });
   const metadata = JSON.stringify(subject.metadata, null, 2);
@@ -114,7 +125,8 @@ export async function person(place) {
       button(subject.enabled ? "Disable" : "Enable", toggle),
       button("Delete", () => erase(place, subject), { tone: "caution" }),
     ),
-    !subject.enabled && banner("warning", "This person is disabled, and is never named. Their faces are kept."),
+    !subject.enabled &&
+      banner("warning", "This person is disabled, and is never named. Their faces are kept."),
     faces.element,
     metadata !== "{}" && h("details.card", h("summary", "Metadata"), h("pre", metadata)),
   ];

@@ -23,8 +23,8 @@ function erase({ api, watch }) {
     tone: "danger",
     async action({ typed }) {
       if (typed !== name) throw new Error("That is not the collection's name.");
-      watch.stop();
       await api.delete("");
+      watch.stop();
       toast(`Deleted ${name}.`);
       go("#/");
     },
@@ -37,13 +37,21 @@ export function settings(place) {
   const value = Number((100 * false_match_rate).toPrecision(12));
   const save = async (values) => {
     const rate = Number((values.rate / 100).toPrecision(12));
-    await api.patch("", { engine: values.engine, false_match_rate: rate, auto_train: "auto_train" in values });
+    await api.patch("", {
+      engine: values.engine,
+      false_match_rate: rate,
+      auto_train: "auto_train" in values,
+    });
     toast("Saved.");
     await watch.refresh();
   };
   const fields = form(
     save,
-    field("Engine", engineSelect(engine), "A new engine trains on the stored faces. The current model answers meanwhile."),
+    field(
+      "Engine",
+      engineSelect(engine),
+      "A new engine trains on the stored faces. The current model answers meanwhile.",
+    ),
     field(
       "False-match rate, in percent",
       h("input", { type: "number", name: "rate", min: 0.01, max: 50, step: "any", required: true, value }),

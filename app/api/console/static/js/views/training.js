@@ -22,7 +22,10 @@ function standing({ collection, job }) {
   const changes = collection.changes_since_training;
   const cancelled = job?.status === "cancelled" ? "The last training was cancelled. " : "";
   if (collection.pinned) {
-    return [`Pinned to version ${collection.model_version}`, "No training starts by itself until you train again."];
+    return [
+      `Pinned to version ${collection.model_version}`,
+      "No training starts by itself until you train again.",
+    ];
   }
   if (!changes) return ["Up to date", `${cancelled}Nothing has changed since the last training.`];
   const next = collection.auto_train ? "A training will start by itself." : "Automatic training is off.";
@@ -32,7 +35,9 @@ function standing({ collection, job }) {
 function status({ api, watch, signal }) {
   const words = h("div", { role: "status" });
   const [bar, share] = [h("progress", { "aria-label": "Training progress" }), h("span.score")];
-  const cancel = button("Cancel training", () => api.post(`/trainings/${watch.job.id}/cancel`).finally(() => watch.refresh()));
+  const cancel = button("Cancel training", () =>
+    api.post(`/trainings/${watch.job.id}/cancel`).finally(() => watch.refresh()),
+  );
   const progress = h("div.row.tight", bar, share, cancel);
   watch.follow(signal, standing, ([title, text]) => fill(words, h("h2", title), h("p.muted", text)));
   watch.follow(
@@ -73,7 +78,10 @@ function versions({ api, watch }, models, showReport) {
     figure(model.report?.error),
     h(
       "div.row.end",
-      !model.active && button(model.version < watch.collection.model_version ? "Roll back" : "Activate", () => activate(model)),
+      !model.active &&
+        button(model.version < watch.collection.model_version ? "Roll back" : "Activate", () =>
+          activate(model),
+        ),
       button("Report", () => showReport(model).focus()),
     ),
   ];
@@ -93,14 +101,17 @@ export function training(place) {
       showReport(active ?? models[0]);
       return versions(place, models, showReport);
     },
-    none: () => empty("training", "No model yet", "Enroll someone, and the built-in starter model answers at once."),
+    none: () =>
+      empty("training", "No model yet", "Enroll someone, and the built-in starter model answers at once."),
   };
   watch.follow(
     signal,
     ({ collection }) => [collection.model_version, collection.engine, collection.erasure_pending],
     () => (list ? list.restart() : (list = pager(history))),
   );
-  const train = button("Train now", () => api.post("/trainings").then(() => watch.refresh()), { tone: "primary" });
+  const train = button("Train now", () => api.post("/trainings").then(() => watch.refresh()), {
+    tone: "primary",
+  });
   const subtitle = "People can be named as soon as they are enrolled. Training fits the model to them.";
   return [heading("Training", subtitle, train), advised, status(place), list.element, details];
 }

@@ -9,7 +9,7 @@ import { icon } from "../ui/icons.js";
 import { empty } from "../ui/states.js";
 
 const STEPS = [
-  ["person", "Give a name", "It is what the service answers with."],
+  ["person", "Give a name", "The service will answer with it."],
   ["camera", "Look at the camera", "Five captures take about ten seconds."],
   ["identify", "Be recognised", "Live and at once. Training follows by itself."],
 ];
@@ -24,7 +24,13 @@ export function welcome(place) {
     const done = (faces) => go(faces.length ? to("identify", "live") : to("people"));
     fill(element, h("h1", "Hello, ", named(subject)), capture(place, { subject }, done));
   };
-  const name = h("input", { name: "subject", required: true, maxlength: 255, autofocus: true, autocomplete: "off" });
+  const name = h("input", {
+    name: "subject",
+    required: true,
+    maxlength: 255,
+    "data-focus": true,
+    autocomplete: "off",
+  });
   const step = ([symbol, title, text]) => h("li", icon(symbol), h("h3", title), h("p.muted", text));
   const element = h(
     "div.welcome",
