@@ -51,7 +51,7 @@ class Bench:
             return load(self._folder / FILES[name])
         return Dataset(self._load(PIE).samples[: len(self._load(LOSSLESS).samples)], "crops", {})
 
-    def run(self, name: str, engine: str, size: int, caps: dict[str, int], **options: Any) -> Result:
+    def run(self, name: str, engine: str, size: int, caps: dict[str, int], /, **options: Any) -> Result:
         if name not in self._experiments:
             self._experiments[name] = Experiment(self._load(name), Protocol())
         experiment = self._experiments[name].under(Protocol(self._splits, max_probes=caps.get(name)))

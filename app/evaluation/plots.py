@@ -48,8 +48,9 @@ def cmc(results: list[Result]) -> Figure:
 
 def trade_off(found: OpenSet) -> Figure:
     figure, axes = _axes("Strangers named (%)", "Members rightly named (%)")
-    offsets = np.quantile(found.strangers, np.append(1 - np.geomspace(1e-4, 1, 200), 0), method="higher")
-    points = 100 * np.array([found.at(offset) for offset in [np.nextafter(offsets[0], np.inf), *offsets]])
+    # Just above a stranger's score is where the most members are named for that many false matches.
+    scores = np.quantile(found.strangers, np.append(1, 1 - np.geomspace(1e-4, 1, 200)), method="higher")
+    points = 100 * np.array([found.at(offset) for offset in [*np.nextafter(scores, np.inf), -1]])
     axes.plot(points[:, 0], points[:, 1], color=COLOURS[0], drawstyle="steps-post")
     axes.plot(
         *100 * np.array(found.at(0)), "o", color=COLOURS[1], label="The trained threshold", clip_on=False

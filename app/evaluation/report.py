@@ -69,8 +69,9 @@ def _strangers(experiment: Experiment, engine: Engine, result: Result) -> Iterat
         false, named = found.at(0)
         caption = (
             f"Half of the people are enrolled and trained on, in at most {studies.SPLITS} splits. "
-            f"The threshold for {studies.RATE:.0%} false matches names {named:.1%} of "
-            f"{len(found.members):,} members' probes and {false:.1%} of {len(found.strangers):,} strangers'."
+            f"The threshold for {studies.RATE:.0%} false matches passes {named:.1%} of "
+            f"{len(found.members):,} members' probes and {false:.1%} of {len(found.strangers):,} strangers'. "
+            "The service calls a probe that passes ambiguous if its runner-up is close."
         )
         yield Panel("Named against false matches", caption, plots.trade_off(found))
 

@@ -24,7 +24,7 @@ SWEEP_PROBES = 500
 
 @dataclass(frozen=True)
 class OpenSet:
-    """Each probe's score less its threshold, so a match is 0 or more. A misnamed member has -inf."""
+    """Each probe's score less its threshold, so 0 or more passes. A misnamed member has -inf."""
 
     members: Floats
     strangers: Floats
