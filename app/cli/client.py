@@ -30,17 +30,15 @@ def collection_path(name: str) -> str:
     return f"/v1/collections/{name}"
 
 
-def _address(text: str) -> httpx.URL:
+def parse_url(text: str) -> httpx.URL:
     with suppress(httpx.InvalidURL, UnicodeError):
         url = httpx.URL(text.strip().rstrip("/"))
         if url.scheme in ("http", "https") and url.host and not url.userinfo and (url.port or 0) < 2**16:
             return url
-    raise InvalidError(
-        "invalid_url", "The service's URL must look like http://HOST:PORT or https://HOST/PATH."
-    )
+    raise InvalidError("invalid_url", "The URL must look like http://HOST:PORT or https://HOST/PATH.")
 
 
-def _is_loopback(url: httpx.URL) -> bool:
+def is_loopback(url: httpx.URL) -> bool:
     try:
         return ipaddress.ip_address(url.host).is_loopback
     except ValueError:
@@ -51,7 +49,7 @@ def _key_for(url: httpx.URL, settings: Settings) -> tuple[str, str]:
     """The key, and where it came from. The key file is for this machine's service, and stays here."""
     if settings.api_key:
         return settings.api_key.get_secret_value().strip(), "VOLTERRA_API_KEY"
-    if not (settings.admin_key or _is_loopback(url)):
+    if not (settings.admin_key or is_loopback(url)):
         raise DeniedError("missing_key", f"Set VOLTERRA_API_KEY to a key of the service at {url}.")
     if key := settings.find_admin_key():
         return key, "VOLTERRA_ADMIN_KEY" if settings.admin_key else str(settings.admin_key_file)
@@ -76,7 +74,7 @@ class Service:
             headers={b"Authorization": f"Bearer {key}".encode()},
             timeout=_TIMEOUT,
             # A transport of its own ignores HTTP_PROXY, which would carry the key and faces off the machine.
-            transport=httpx.HTTPTransport() if _is_loopback(url) else None,
+            transport=httpx.HTTPTransport() if is_loopback(url) else None,
         )
 
     def __enter__(self) -> "Service":
@@ -172,5 +170,5 @@ class Service:
 def connect(url: str | None = None) -> Service:
     """Finds the address and the key. Nothing is sent yet."""
     settings = load_settings()
-    address = _address(url or settings.url)
+    address = parse_url(url or settings.url)
     return Service(address, *_key_for(address, settings))

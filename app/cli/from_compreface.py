@@ -10,7 +10,7 @@ from uuid import UUID
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from app.cli.client import Service, _address, _is_loopback, collection_path
+from app.cli.client import Service, collection_path, is_loopback, parse_url
 from app.cli.enrolling import Picture, enroll_pictures, summarise
 from app.cli.failures import DeniedError, RefusedError, UnreachableError
 from app.errors import InvalidError, TooLargeError
@@ -48,14 +48,14 @@ class _Source:
     def __init__(self, url: str, key: str) -> None:
         if not (key.isascii() and key.isprintable()):
             raise DeniedError("invalid_key", "The CompreFace key holds characters that no key has.")
-        self._url = _address(url)
+        self._url = parse_url(url)
         self.http = httpx.Client(
             base_url=f"{str(self._url).removesuffix('/api/v1')}/api/v1/recognition",
             headers={"x-api-key": key},
             timeout=httpx.Timeout(120, connect=10),
             # A redirect would carry the key to wherever it points.
             follow_redirects=False,
-            trust_env=not _is_loopback(self._url),
+            trust_env=not is_loopback(self._url),
         )
 
     def subjects(self) -> list[str]:

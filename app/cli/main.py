@@ -42,8 +42,8 @@ cli = typer.Typer(
 for command in (service.serve, enroll, train, identify, keys.console, archives.export):
     cli.command()(command)
 cli.command("import")(archives.import_)
-for command in (evaluate, service.worker, service.migrate, service.backup):
-    cli.command()(command)
+for local_command in (evaluate, service.worker, service.migrate, service.backup):
+    cli.command()(local_command)
 cli.add_typer(keys.keys, name="keys")
 
 
