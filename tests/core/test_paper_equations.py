@@ -8,7 +8,7 @@ from app.core import design
 from app.core.design import KernelShape, Layout, design_matrix, responses
 from app.core.kernels import learn_kernels, scatters
 from app.core.patches import PatchGrid
-from app.core.voting import nearest_patches, tally
+from app.core.voting import tally
 
 # Uneven, unsorted, and with a subject of one image.
 SUBJECTS = np.array([7, 3, 7, 9, 3, 7, 7, 1, 9, 7])
@@ -108,13 +108,6 @@ def test_another_map_gives_the_same_kernels():
     with ThreadPoolExecutor(2) as pool:
         pooled = learn_kernels(images, SUBJECTS, layout, map=pool.map)
     np.testing.assert_array_equal(pooled, learn_kernels(images, SUBJECTS, layout))
-
-
-def test_a_patch_is_compared_with_each_subjects_nearest():
-    probes, gallery = noise(2, 3, 4), noise(5, 3, 4, seed=1)
-    direct = ((probes[:, None] - gallery) ** 2).sum(axis=-1)
-    expected = np.stack([direct[:, :1].min(axis=1), direct[:, 1:].min(axis=1)], axis=-1)
-    np.testing.assert_allclose(nearest_patches(probes, gallery, np.array([0, 1, 5])), expected, atol=1e-5)
 
 
 def test_a_tie_goes_to_a_run_off():

@@ -112,6 +112,12 @@ def test_a_map_that_pickles_gives_the_same_model():
     np.testing.assert_equal(FIXED.fit(data, remote).arrays(), FIXED.fit(data).arrays())
 
 
+def test_the_values_of_the_ids_change_nothing():
+    data = faces(5, [1, 4, 8])
+    renumbered = TrainingSet(data.prepared, 100 - data.subjects)
+    np.testing.assert_equal(FIXED.fit(renumbered).arrays(), FIXED.fit(data).arrays())
+
+
 def test_a_score_depends_on_neither_the_batch_nor_the_other_subjects():
     model, data = trained(), faces(20, [9]).prepared
     enrolled = enroll(model, faces(6, [1, 2]))

@@ -50,8 +50,9 @@ def draw_sample(data: TrainingSet, side: int) -> Sample:
     person would pass for one who never varies.
     """
     random = np.random.default_rng(0)
-    ids, labels = np.unique(data.subjects, return_inverse=True)
-    labels = random.permutation(len(ids))[labels]
+    # People are numbered by their first row, so that the values of their ids change nothing.
+    _, firsts, labels = np.unique(data.subjects, return_index=True, return_inverse=True)
+    labels = random.permutation(len(firsts))[firsts.argsort().argsort()[labels]]
     rows = np.lexsort((random.random(len(labels)), labels))
     rows = rows[_ranks(labels[rows]) < 4 * _MAX_EACH]
     rows = rows[spread_over(labels[rows], 2 * MAX_FACES)]

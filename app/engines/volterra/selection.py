@@ -19,12 +19,19 @@ _FOLDS = 3
 # No further fold is run once this many faces have been held out.
 _ENOUGH_HELD_OUT = 150
 _MAX_PROBES = 300
+# With this many faces past each person's first, the prior matters too little to pay for a second fit.
+_DROWNS_PRIOR = 1200
+# The lead that it takes, roughly, to be named rather than merely to come first.
+_CLEAR_LEAD = 2.0
+_RIVALS = 6
 
 
 def select(
     engine: Engine, sample: Sample, settings: Sequence[Setting], map: Map, progress: Progress
 ) -> Setting:
     """The first of `settings`, unless another beats it on held-out faces by more than a standard error."""
+    if (sample.counts - 1).sum() > _DROWNS_PRIOR:
+        settings = [setting for setting in settings if setting.prior == settings[0].prior]
     folds = list(_folds(sample))
     held_out = sum(len(probes) for _, probes in folds)
     if len(settings) == 1 or held_out < _MIN_HELD_OUT or len(sample.counts) < _MIN_SUBJECTS:
@@ -74,10 +81,11 @@ def _scores(
 def _losses(scores: Floats, truth: Ints) -> Floats:
     """A smooth error for each row of scores (m, s): a count of errors is too coarse on a small gallery.
 
-    It is 1/2 where the right subject ties with the best rival, and falls as the lead grows, measured in
-    the spread of the rivals' scores.
+    It falls from 1 to 0 as the right subject's lead over the next few grows. The unit is the lead that the
+    best of the others has by chance, which is what a stranger would get.
     """
     right = np.arange(scores.shape[1]) == truth[:, None]
-    rivals = scores[~right].reshape(len(scores), -1)
-    leads = (scores[right] - rivals.max(axis=1)) / (rivals.std(axis=1).mean() + 1e-9)
-    return (1 - np.tanh(leads / 2)) / 2
+    rivals = -np.sort(-scores[~right].reshape(len(scores), -1), axis=1)
+    leads = scores[right] - rivals[:, :_RIVALS].mean(axis=1)
+    chance = rivals[:, 0] - rivals[:, 1 : _RIVALS + 1].mean(axis=1)
+    return (1 - np.tanh((leads / (np.sqrt(np.mean(chance**2)) + 1e-9) - _CLEAR_LEAD) / 2)) / 2
