@@ -39,9 +39,9 @@ _REAL_LIFT = 0.6
 class Calibration:
     """A few numbers, none about any one person. All but `power` and `decay` are in units of evidence.
 
-    Evidence is a score to the `power`, less `lift` times the reach of the subject's faces. A stranger's rivals
-    typically reach `floor`. At the reference rate, a stranger reaches the evidence `level` against one face,
-    and the gap `spread * typical_gap` in a gallery. That gap falls as the gallery grows, but only up to
+    Evidence is a score to the `power`, less `lift` times the reach of the subject's faces. A stranger's
+    rivals typically reach `floor`. At the reference rate, a stranger reaches the evidence `level` against one
+    face, and the gap `spread * typical_gap` in a gallery. That gap falls as the gallery grows, but only up to
     `subjects`, and it rises by the share `decay` for each factor e in rarity.
     """
 

@@ -13,7 +13,7 @@ from app.engines.trials import Trial
 
 MOST_OF_A_KIND = 200
 # In units of the gap: how far another subject must stand out, and how far lead the face's own subject.
-_STANDS_OUT, _LEADS = 0.55, 0.55
+_STANDS_OUT, _LEADS = 0.5, 0.5
 _ENOUGH_SHOTS = 10
 
 
@@ -31,9 +31,14 @@ def check_gallery(checks: list[Trial], calibration: Calibration) -> list[Finding
     by_subject = defaultdict(list)
     for trial in checks:
         by_subject[trial.subject].append(_read(trial, calibration))
-    wrong = [finding for readings in by_subject.values() for finding in _mislabelled(readings)]
+    suspects = [found for readings in by_subject.values() for found in _mislabelled(readings)]
     # A misplaced face makes its true subject resemble the one it is under; two swapped ones do so both ways.
-    misplaced = {(finding.subject, finding.other_subject) for finding in wrong}
+    # Unlike the faces of one person under two names, they are nothing like the rest of their own subject.
+    misplaced = {
+        (finding.subject, finding.other_subject)
+        for reading, finding in suspects
+        if (reading.own or 0) < _STANDS_OUT
+    }
     twins = [
         finding
         for finding in _same_people(by_subject)
@@ -42,7 +47,9 @@ def check_gallery(checks: list[Trial], calibration: Calibration) -> list[Finding
     ]
     merged = {frozenset((finding.subject, finding.other_subject)) for finding in twins}
     wrong = [
-        finding for finding in wrong if frozenset((finding.subject, finding.other_subject)) not in merged
+        finding
+        for _, finding in suspects
+        if frozenset((finding.subject, finding.other_subject)) not in merged
     ]
     weak = [finding for subject, readings in by_subject.items() for finding in _weak(subject, readings)]
     return sorted(wrong + twins + weak, key=lambda finding: -finding.strength)
@@ -65,14 +72,13 @@ def _read(trial: Trial, calibration: Calibration) -> _Reading:
     )
 
 
-def _mislabelled(readings: list[_Reading]) -> Iterator[Finding]:
+def _mislabelled(readings: list[_Reading]) -> Iterator[tuple[_Reading, Finding]]:
     for reading in readings:
         if reading.own is not None and reading.others:
             other, gap = next(iter(reading.others.items()))
             if gap >= _STANDS_OUT and gap - reading.own >= _LEADS:
-                yield Finding(
-                    "mislabelled", reading.trial.subject, public_score(gap), reading.trial.row, other
-                )
+                trial = reading.trial
+                yield reading, Finding("mislabelled", trial.subject, public_score(gap), trial.row, other)
 
 
 def _same_people(by_subject: dict[int, list[_Reading]]) -> Iterator[Finding]:
