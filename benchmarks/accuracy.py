@@ -5,6 +5,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,9 @@ class Bench:
     def run(self, name: str, engine: str, size: int, caps: dict[str, int], /, **options: Any) -> Result:
         if name not in self._experiments:
             self._experiments[name] = Experiment(self._load(name), Protocol())
-        experiment = self._experiments[name].under(Protocol(self._splits, max_probes=caps.get(name)))
+        experiment = self._experiments[name].under(
+            Protocol(self._splits, max_probes=caps.get(name), scores=False)
+        )
         result = experiment.run(configure(method_class(engine), options, "crops"), size)
         print(
             f"{time.process_time():5.0f} s  {name}, {engine} {options}, {size}: {cell(result)}",
@@ -93,18 +96,15 @@ def default_engine(bench: Bench) -> str:
     return "\n\n".join([verdict, *tables])
 
 
-def paper_engine(bench: Bench) -> str:
-    tables = []
-    for name, settings in SETTINGS.items():
-        rows = []
-        for label, paper, change in [
-            ("linear", LINEAR[name], {}),
-            ("quadratic", QUADRATIC[name], {"order": 2, "kernel_size": 3}),
-        ]:
-            results = [bench.run(name, "volterra-paper", n, OTHER_PROBES, **settings | change) for n in paper]
-            rows += [[f"Paper, {label}", *printed(paper)], [f"Ours, {label}", *map(cell, results)]]
-        tables.append(markdown_table([name, *LINEAR[name]], rows))
-    return "\n\n".join(tables)
+def paper_engine(name: str, bench: Bench) -> str:
+    rows = []
+    for label, paper, options in [
+        ("linear", LINEAR[name], SETTINGS[name]),
+        ("quadratic", QUADRATIC[name], SETTINGS[name] | {"order": 2, "kernel_size": 3}),
+    ]:
+        results = [bench.run(name, "volterra-paper", size, OTHER_PROBES, **options) for size in paper]
+        rows += [[f"Paper, {label}", *printed(paper)], [f"Ours, {label}", *map(cell, results)]]
+    return markdown_table([name, *LINEAR[name]], rows)
 
 
 def ablation(bench: Bench) -> str:
@@ -135,7 +135,7 @@ def ablation(bench: Bench) -> str:
     )
 
 
-def kdda_and_baselines(bench: Bench) -> str:
+def kdda_and_baselines(name: str, sizes: tuple[int, ...], bench: Bench) -> str:
     methods: list[tuple[str, dict[str, Any]]] = [
         ("kdda-svm", {}),
         ("kdda-svm", {"classifier": "pairwise"}),
@@ -143,23 +143,23 @@ def kdda_and_baselines(bench: Bench) -> str:
         ("kdda-svm", {"kernel": "polynomial"}),
         *((name, {}) for name in BASELINES),
     ]
-    tables = []
-    for name, sizes in {"ORL": (2, 3, 5, 7), PIE: (5, 10, 20)}.items():
-        rows = []
-        for engine, options in methods:
-            label = ", ".join([f"`{engine}`", *(f"`{key}={value}`" for key, value in options.items())])
-            rows.append([label, *(cell(bench.run(name, engine, n, OTHER_PROBES, **options)) for n in sizes)])
-            if name == PIE and engine in PIE_BASELINES:
-                rows.append([f"Paper, {engine.capitalize()}", *printed(PIE_BASELINES[engine])])
-        tables.append(markdown_table([name, *sizes], rows))
-    return "\n\n".join(tables)
+    rows = []
+    for engine, options in methods:
+        label = ", ".join([f"`{engine}`", *(f"`{key}={value}`" for key, value in options.items())])
+        rows.append([label, *(cell(bench.run(name, engine, n, OTHER_PROBES, **options)) for n in sizes)])
+        if name == PIE and engine in PIE_BASELINES:
+            rows.append([f"Paper, {engine.capitalize()}", *printed(PIE_BASELINES[engine])])
+    return markdown_table([name, *sizes], rows)
 
 
 SECTIONS: dict[str, Callable[[Bench], str]] = {
     "default": default_engine,
-    "paper": paper_engine,
+    "paper-yale-b": partial(paper_engine, YALE_B),
+    "paper-yale-a": partial(paper_engine, YALE_A),
+    "paper-pie": partial(paper_engine, PIE),
     "ablation": ablation,
-    "kdda": kdda_and_baselines,
+    "kdda-orl": partial(kdda_and_baselines, "ORL", (2, 3, 5, 7)),
+    "kdda-pie": partial(kdda_and_baselines, PIE, (5, 10, 20)),
 }
 
 

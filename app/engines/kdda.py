@@ -61,7 +61,8 @@ class KddaModel(PublishedModel):
 
     def features(self, prepared: Bytes) -> Floats:
         """The most discriminant comes first."""
-        gram = self._kernel(self.engine.pixels(prepared) - self._arrays["mean"], self._faces)
+        centred = self.engine.pixels(prepared).astype(np.float32) - self._arrays["mean"]
+        gram = self._kernel(centred, self._faces)
         return (gram @ self._arrays["weights"] - self._arrays["centre"])[:, None]
 
     def order(self, features: Floats, stored: Floats, enrolled: Enrolled) -> tuple[Ints, None]:

@@ -107,17 +107,9 @@ class PaperEngine(PublishedEngine):
     ) -> int:
         wrong = 0
         for kept, held in folds:
-            kept = kept[np.argsort(data.subjects[kept], kind="stable")]
-            model = self._learn(settings, TrainingSet(data.prepared[kept], data.subjects[kept]), map)
-            subjects, starts = np.unique(data.subjects[kept], return_index=True)
-            stored = model.features(data.prepared[kept]).reshape(len(kept), -1)
-            enrolled = Enrolled(
-                stored.view(np.uint8), np.arange(len(kept)), np.append(starts, len(kept)), subjects
-            )
-            first = [
-                model.order(probe, stored, enrolled)[0][0] for probe in model.features(data.prepared[held])
-            ]
-            wrong += int((subjects[first] != data.subjects[held]).sum())
+            known = TrainingSet(data.prepared[kept], data.subjects[kept])
+            first = self._learn(settings, known, map).classify(known, data.prepared[held])[:, 0]
+            wrong += int((first != data.subjects[held]).sum())
         return wrong
 
     def load(self, arrays: Arrays) -> Model:

@@ -53,7 +53,7 @@ def select(start: PaperOptions, errors: Callable[[PaperOptions], int], progress:
 
     while adopt(best.patch_size >= 2 * _USUAL_PATCH, patch_size=best.patch_size // 2):
         progress(0.4 * (1 - best.patch_size / start.size))
-    for step, change in enumerate([{"overlap": True}, {"kernel_size": 5}, {"order": 2}]):
+    for step, (name, value) in enumerate([("overlap", True), ("kernel_size", 5), ("order", 2)]):
         progress(0.4 + 0.2 * step)
-        adopt(False, **change)
+        adopt(False, **{name: value})
     return best

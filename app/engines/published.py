@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from app.core.ordering import falling
 from app.core.types import Bytes, Floats, Ints
-from app.engines.base import Enrolled, Model, PatchVotes
+from app.engines.base import Enrolled, Model, PatchVotes, TrainingSet
 from app.engines.plain import PlainEngine
 from app.engines.registry import DEFAULT_ENGINE, create_engine, engine_class
 from app.imaging.types import FaceImage, Framing
@@ -70,6 +70,17 @@ class PublishedModel(Model):
     @abstractmethod
     def order(self, features: Floats, stored: Floats, enrolled: Enrolled) -> tuple[Ints, PatchVotes | None]:
         """The places of `enrolled.subjects`, best first. Each row of `stored` begins with its features."""
+
+    def classify(self, gallery: TrainingSet, prepared: Bytes) -> Ints:
+        """The gallery's subjects in order for each probe, (m, s), without the cost of scores."""
+        rows = np.argsort(gallery.subjects, kind="stable")
+        subjects, starts = np.unique(gallery.subjects[rows], return_index=True)
+        stored = _as_bytes(self.features(gallery.prepared).astype(np.float32))
+        enrolled = Enrolled(stored, rows, np.append(starts, len(rows)), subjects)
+        probes = self.features(prepared).astype(np.float32)
+        return subjects[
+            np.stack([self.order(probe, stored.view(np.float32), enrolled)[0] for probe in probes])
+        ]
 
     def _joined(self, prepared: Bytes, likeness: NDArray[Any]) -> Bytes:
         return np.hstack([_as_bytes(self.features(prepared).astype(np.float32)), _as_bytes(likeness)])

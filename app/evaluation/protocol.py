@@ -10,6 +10,7 @@ from app.core.types import Bytes, Floats, Ints, Progress, no_progress
 from app.engines.base import Engine, Model, TrainingSet
 from app.engines.calibration import Calibration, starter_calibration
 from app.engines.gallery import Gallery
+from app.engines.published import PublishedModel
 from app.engines.registry import starter_for
 from app.errors import InvalidError
 from app.evaluation.data import Dataset
@@ -20,11 +21,15 @@ _BATCH = 256
 
 @dataclass(frozen=True)
 class Protocol:
-    """`max_probes` caps the probes of a split, which are then drawn at random."""
+    """`max_probes` caps the probes of a split, which are then drawn at random.
+
+    Without `scores`, the papers' engines give the same candidates sooner, and their scores are NaN.
+    """
 
     splits: int = 10
     seed: int = 0
     max_probes: int | None = None
+    scores: bool = True
 
 
 @dataclass(frozen=True)
@@ -153,6 +158,15 @@ class Experiment:
         candidates, scores, thresholds = map(np.concatenate, zip(*answers, strict=True))
         return candidates, scores, thresholds
 
+    def _outcome(self, model: Model, split: Split) -> Outcome:
+        if isinstance(model, PublishedModel) and not self.protocol.scores:
+            gallery = self.training_set(model.engine, split.gallery)
+            candidates = model.classify(gallery, self.prepared(model.engine)[split.probes])[:, :RANKS]
+            scores: Floats = np.full(candidates.shape, np.nan)
+        else:
+            candidates, scores, _ = self.rank(model, starter_calibration(model), split)
+        return Outcome(split.probes, self.labels[split.probes], candidates, scores[:, 0])
+
     def run(self, engine: Engine, train_per_person: int | None, progress: Progress = no_progress) -> Result:
         """Error rates need no threshold, so this fits without a training's calibration folds."""
         splits = list(self.splits(train_per_person))
@@ -161,8 +175,7 @@ class Experiment:
             fitted = engine.fit(self.training_set(engine, split.gallery))
             model = fitted or starter_for(engine)
             first, learned = first or model, learned and model.engine.name == engine.name
-            candidates, scores, _ = self.rank(model, starter_calibration(model), split)
-            outcomes.append(Outcome(split.probes, self.labels[split.probes], candidates, scores[:, 0]))
+            outcomes.append(self._outcome(model, split))
             progress((done + 1) / len(splits))
         assert first is not None
         people = set(self.people(train_per_person))

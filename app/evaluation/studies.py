@@ -79,7 +79,9 @@ def sweep(
     """The error at each value of one option, with the others as given."""
     protocol = experiment.protocol
     probes = min(protocol.max_probes or SWEEP_PROBES, SWEEP_PROBES)
-    quick = experiment.under(replace(protocol, splits=min(protocol.splits, SPLITS), max_probes=probes))
+    quick = experiment.under(
+        replace(protocol, splits=min(protocol.splits, SPLITS), max_probes=probes, scores=False)
+    )
     options = engine.options.model_dump() | ({"sigma2": None} if option == "kernel_width" else {})
     engines = (configure(KddaEngine, options | {option: value}, engine.framing) for value in values.tolist())
     return [quick.run(each, train_per_person).error for each in engines]

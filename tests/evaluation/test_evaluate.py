@@ -68,6 +68,14 @@ def test_splits_follow_the_seed_and_never_probe_with_a_training_face(folder):
     assert (next(experiment.under(Protocol(seed=1)).splits(3)).gallery != splits[0].gallery).any()
 
 
+@pytest.mark.parametrize("name", ["volterra-paper", "kdda-svm"])
+def test_leaving_out_scores_changes_no_candidate(folder, name):
+    experiment, engine = Experiment(load(folder), Protocol(splits=1)), create_engine(name, {}, "crops")
+    (full,) = experiment.run(engine, 2).outcomes
+    (quick,) = experiment.under(Protocol(splits=1, scores=False)).run(engine, 2).outcomes
+    np.testing.assert_array_equal(quick.candidates, full.candidates)
+
+
 def test_a_fixed_test_folder_is_scored_by_its_own_labels(folder, tmp_path):
     probes = {"s5/a": orl(5, 1), "s6/a": orl(6, 1), "s6/really-s5": orl(5, 2), "nobody/a": orl(20, 1)}
     (found,) = results(folder, "--test", write(tmp_path, probes), "--engine", "eigenfaces", "--size", 16)
@@ -170,7 +178,7 @@ def test_photos_are_detected_and_aligned(tmp_path):
 
 
 def test_the_paper_engine_reproduces_extended_yale_b():
-    experiment = Experiment(load(shared("crops/YaleB_32x32.mat")), Protocol(max_probes=300))
+    experiment = Experiment(load(shared("crops/YaleB_32x32.mat")), Protocol(max_probes=300, scores=False))
     assert experiment.run(create_engine("volterra-paper", {}, "crops"), 5).error == pytest.approx(
         6.35, abs=1.5
     )
