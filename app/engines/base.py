@@ -4,13 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from app.core.types import Bytes, Floats, Ints, Map, Progress, no_progress
 from app.imaging.types import FaceImage, Framing
+
+if TYPE_CHECKING:
+    from app.engines.calibration import Calibration
 
 # Plain numeric arrays: they are stored without pickle.
 Arrays = Mapping[str, NDArray[Any]]
@@ -55,8 +58,6 @@ class Model(ABC):
     """A fitted, immutable model. It holds no gallery."""
 
     engine: "Engine"
-    # True for a published method, whose candidates must keep the order of its own scores.
-    keeps_order: ClassVar[bool] = False
 
     def prepare(self, face: FaceImage) -> Bytes:
         """A probe's prepared row (L,). A model may leave out work on parts that it does not read."""
@@ -96,6 +97,17 @@ class Model(ABC):
     def vote(self, probe: NDArray[Any], enrolled: Enrolled) -> tuple[Floats, PatchVotes | None]:
         """One probe's `score` (s,) and `patch_votes`. A model overrides this to find both in one pass."""
         return self.score(probe[None], enrolled)[0], self.patch_votes(probe, enrolled)
+
+    def ranked(
+        self, probe: NDArray[Any], enrolled: Enrolled
+    ) -> tuple[Floats, Ints | None, PatchVotes | None]:
+        """As `vote`, with the subjects' order (s,) between, for a published method that dictates it."""
+        scores, votes = self.vote(probe, enrolled)
+        return scores, None, votes
+
+    def assumed_calibration(self) -> "Calibration | None":
+        """What to assume of strangers, from a model that synthetic faces cannot measure."""
+        return None
 
     def known_subjects(self) -> Ints | None:
         """The only subjects that the model can name, or None if it can name anyone enrolled."""

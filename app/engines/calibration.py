@@ -86,6 +86,8 @@ def public_score(gap: float) -> float:
 
 def starter_calibration(model: Model) -> Calibration:
     """A cautious calibration from the synthetic cohort alone, for a model that no real face has tested."""
+    if stated := model.assumed_calibration():
+        return stated
     scores = cohort_scores(model, _COHORT_GROUP)
     power = gaps.normalising_power(scores[1])
     copies, pairs, groups = (gaps.signed_power(each, power) for each in scores)

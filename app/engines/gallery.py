@@ -72,6 +72,14 @@ class Gallery:
                 scores[row] = [candidate.score for candidate in candidates]
         return subjects, scores, np.full(len(prepared), self.calibration.threshold(rate))
 
+    def exhaustive(self, prepared: Bytes) -> Ints:
+        """Each face's first candidate (m,) when every subject is voted on, to check the shortlist by."""
+        probes = self.model.encode(prepared)
+        everyone = self._roster.everyone()
+        return np.array(
+            [rank(self.model, probe, everyone, self.calibration)[0].subjects[0] for probe in probes]
+        )
+
     def verify(self, prepared: Bytes, subject: int, rate: float) -> Verification:
         """Whether any of the faces (m, L) is `subject`. `rate` is the share of wrong claims accepted."""
         count = max(self._roster.subject_count, 1)
@@ -101,10 +109,12 @@ class Gallery:
         if not self._roster.subject_count:
             return Identification("unknown", 0.0, threshold, ())
         lineup = self._roster.lineup(probe, at_least=top_k)
-        raw, patches = self.model.vote(probe, lineup.enrolled)
-        ranking = rank(raw, lineup, self.calibration, self.model.keeps_order)
+        ranking, patches = rank(self.model, probe, lineup, self.calibration)
         verdict = judge(ranking, self.calibration, self._roster.subject_count, rate)
-        scores, votes = _public_scores(ranking, verdict, max(top_k, 2)), _count_votes(patches, len(raw))
+        scores, votes = (
+            _public_scores(ranking, verdict, max(top_k, 2)),
+            _count_votes(patches, len(lineup.reach)),
+        )
         candidates = tuple(
             Candidate(subject, score, votes[column])
             for subject, score, column in zip(ranking.subjects[:top_k], scores, ranking.columns, strict=False)
@@ -120,8 +130,7 @@ class Gallery:
 
     def _claim(self, probe: NDArray[Any], subject: int) -> float:
         lineup = self._roster.lineup(probe, including=(subject,))
-        raw = self.model.score(probe[None], lineup.enrolled)[0]
-        ranking = rank(raw, lineup, self.calibration, self.model.keeps_order)
+        ranking = rank(self.model, probe, lineup, self.calibration)[0]
         place = ranking.subjects.index(subject)
         return ranking.evidence[place] - self.calibration.base(ranking.rivals(place))
 

@@ -2,9 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
 
 from app.core.gaps import RIVALS
-from app.core.types import Floats
+from app.engines.base import Model, PatchVotes
 from app.engines.calibration import Calibration
 from app.engines.results import Decision
 from app.engines.roster import Lineup
@@ -40,10 +43,14 @@ class Verdict:
     unit: float
 
 
-def rank(scores: Floats, lineup: Lineup, calibration: Calibration, keeps_order: bool) -> Ranking:
+def rank(
+    model: Model, probe: NDArray[Any], lineup: Lineup, calibration: Calibration
+) -> tuple[Ranking, PatchVotes | None]:
+    scores, order, votes = model.ranked(probe, lineup.enrolled)
     evidence = calibration.evidence(scores, lineup.reach)
-    order = (-(scores if keeps_order else evidence)).argsort(kind="stable")
-    return Ranking(lineup.enrolled.subjects[order].tolist(), evidence[order].tolist(), order.tolist())
+    if order is None:
+        order = (-evidence).argsort(kind="stable")
+    return Ranking(lineup.enrolled.subjects[order].tolist(), evidence[order].tolist(), order.tolist()), votes
 
 
 def judge(ranking: Ranking, calibration: Calibration, subjects: int, rate: float) -> Verdict:

@@ -17,6 +17,8 @@ from app.engines.shortlist import Shortlist
 # A line-up has about this many faces, within these numbers of subjects.
 _LINEUP_FACES = 240
 _LINEUP_SUBJECTS = (10, 48)
+# Faces whose mean cosine is within this of 1 count for less, so that a burst of frames is about one face.
+_VARIED = 0.2
 # Python's own objects for one face and one subject, roughly.
 _FACE_OVERHEAD, _SUBJECT_OVERHEAD = 130, 600
 
@@ -123,9 +125,9 @@ class Roster:
             entry.reach = expected_best(len(entry.faces))
             return
         total = sketches.sum(axis=0)
-        # The mean cosine between the faces discounts their number: a burst of frames counts as one face.
-        alike = float(total @ total) / max(float(np.vdot(sketches, sketches)), 1e-20)
-        entry.reach = expected_best(max(len(entry.faces) + 1 - max(alike, 1), 1))
+        others = len(sketches) - 1
+        cosine = (float(total @ total) / max(float(np.vdot(sketches, sketches)), 1e-20) - 1) / max(others, 1)
+        entry.reach = expected_best(1 + others * min(max(1 - cosine, 0) / _VARIED, 1))
         self._shortlist = self._shortlist or Shortlist(len(total))
         self._shortlist.reserve(len(self._subjects))
         self._shortlist.put(subject, total)
@@ -136,10 +138,15 @@ class Roster:
         fewest, most = _LINEUP_SUBJECTS
         count = max(min(_LINEUP_FACES * self.subject_count // len(self), most), fewest, at_least)
         if self._shortlist is None or self.subject_count <= count:
-            self._everyone = self._everyone or self._gather(sorted(self._subjects))
+            self._everyone = self._everyone or self.everyone()
             return self._everyone
         found = self._shortlist.nearest(self._model.sketch_probes(probe[None])[0], count)
         return self._gather(sorted({*found.tolist(), *including}))
+
+    def everyone(self) -> Lineup:
+        """A line-up with a copy of every vector."""
+        self.settle()
+        return self._gather(sorted(self._subjects))
 
     def _gather(self, subjects: list[int]) -> Lineup:
         entries = [self._subjects[subject] for subject in subjects]

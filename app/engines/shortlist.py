@@ -6,7 +6,7 @@ from app.core.sketches import code_length, compress, nearest
 from app.core.types import Floats, Ints
 
 # How many subjects pass from the sign bits to the 8-bit codes.
-_POOL = 512
+_POOL = 256
 
 
 class Shortlist:

@@ -116,8 +116,7 @@ class _Bench:
                 subject, shot = int(sample.subjects[face]), int(sample.shots[face])
                 lineup = self._lineup(probe, subject, shot)
                 if len(lineup.reach):
-                    scores = model.score(probe[None], lineup.enrolled)[0]
-                    ranking = rank(scores, lineup, self._calibration, model.keeps_order)
+                    ranking = rank(model, probe, lineup, self._calibration)[0]
                     yield Trial(int(sample.rows[face]), shot, subject, self._roster.subject_count, ranking)
 
     def pair(self, faces: Ints) -> Floats:

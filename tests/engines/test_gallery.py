@@ -1,9 +1,8 @@
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from app.engines.base import Enrolled, TrainingSet
+from app.engines.base import TrainingSet
 from app.engines.calibration import Calibration
 from app.engines.gallery import Gallery
 from tests.engines.faces import ALL_SHOTS, FIRST_HALF, SECOND_HALF, gallery_of, names, orl_set, untrained
@@ -151,12 +150,7 @@ def test_the_shortlist_finds_what_exhaustive_voting_finds(crowd):
     subjects, vectors = crowd
     gallery, probes = Gallery(*untrained()), orl_set(range(1, 41), [6, 7]).prepared
     gallery.add(np.arange(len(subjects)), subjects, vectors)
-    everyone, starts = np.unique(subjects, return_index=True)
-    enrolled = Enrolled(vectors, np.arange(len(subjects)), np.append(starts, len(subjects)), everyone)
-    # Without the allowance for a subject's number of faces, the order is that of the plain votes.
-    gallery.calibration = replace(gallery.calibration, lift=0)
-    exhaustive = everyone[gallery.model.score(gallery.model.encode(probes), enrolled).argmax(axis=1)]
-    assert np.mean(gallery.rank(probes, 1)[0][:, 0] == exhaustive) > 0.98
+    assert np.mean(gallery.rank(probes, 1)[0][:, 0] == gallery.exhaustive(probes)) > 0.98
 
 
 def test_answers_depend_on_the_live_faces_and_not_on_their_history(crowd):

@@ -38,7 +38,7 @@ def test_the_papers_candidates_keep_their_order(name):
     uneven = TrainingSet(data.prepared[rows], data.subjects[rows])
     subjects, starts = np.unique(uneven.subjects, return_index=True)
     enrolled = Enrolled(model.project(data.prepared), rows, np.append(starts, len(rows)), subjects)
-    order = np.argsort(-model.score(model.encode(probes), enrolled), axis=1, kind="stable")
+    order = np.stack([model.ranked(probe, enrolled)[1] for probe in model.encode(probes)])
     found, scores, _ = gallery_of(uneven, model, calibration).rank(probes, 3)
     assert (found == subjects[order[:, :3]]).all()
     assert (np.diff(scores) <= 0).all()
