@@ -162,6 +162,8 @@ class Service:
         code, detail = problem.get("code", ""), problem.get("detail", response.reason_phrase)
         if status in (401, 403):
             return DeniedError(code, f"{detail} It came from {self._key_source}.")
+        if code == "route_not_found":
+            return UnreachableError(code, f"{self.url} has no such route. Check the URL's path.")
         if status == 503:
             return UnreachableError(code, detail)
         return RefusedError(code, detail, **problem | {"status": status})

@@ -12,6 +12,7 @@ from app.cli.enroll import enroll
 from app.cli.evaluate import evaluate
 from app.cli.failures import exit_code
 from app.cli.identify import identify
+from app.cli.models import models
 from app.cli.terminal import Exit, say, warn
 from app.cli.train import train
 from app.errors import ProductError
@@ -45,6 +46,7 @@ cli.command("import")(archives.import_)
 for local_command in (evaluate, service.worker, service.migrate, service.backup):
     cli.command()(local_command)
 cli.add_typer(keys.keys, name="keys")
+cli.add_typer(models, name="models")
 
 
 def _say_version(asked: bool) -> None:

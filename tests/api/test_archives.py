@@ -2,11 +2,12 @@ import io
 import json
 import random
 import resource
+import socket
 import sqlite3
 import unicodedata
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from uuid import uuid4
 
 import httpx
@@ -37,6 +38,18 @@ def export(collection):
     response = collection.get("/export")
     assert (response.status_code, response.headers["content-type"]) == (200, "application/zip")
     return response.content
+
+
+@contextmanager
+def slow_export(collection):
+    """A download that stalls while it is not read. The kernel's own buffer could grow to hold all of it."""
+    narrow = httpx.HTTPTransport(socket_options=[(socket.SOL_SOCKET, socket.SO_RCVBUF, 256 << 10)])
+    http = collection.http
+    with (
+        httpx.Client(base_url=http.base_url, headers=http.headers, timeout=120, transport=narrow) as client,
+        client.stream("GET", f"{collection.path}/export") as download,
+    ):
+        yield download
 
 
 def absent(server):
@@ -206,7 +219,7 @@ def test_a_killed_import_goes_on_when_sent_again(tmp_path, large_export):
 
 def test_a_stalled_export_holds_nothing_and_leaves_out_who_is_erased(sqlite_server, large_export):
     source = imported(sqlite_server, large_export)
-    with sqlite_server.http.stream("GET", f"{source.path}/export") as download:
+    with slow_export(source) as download:
         chunks = download.iter_bytes()
         start = next(chunks)
         ok(source.delete(f"/subjects/{source.subject('s39')['id']}"), 204)
@@ -218,6 +231,14 @@ def test_a_stalled_export_holds_nothing_and_leaves_out_who_is_erased(sqlite_serv
     assert {each["name"]: each["face_count"] for each in copy.items("/subjects")} == {
         f"s{person}": 15 for person in range(39)
     }
+
+
+def test_an_export_breaks_off_if_its_collection_is_deleted(sqlite_server, large_export):
+    source = imported(sqlite_server, large_export)
+    with slow_export(source) as download:
+        ok(source.delete(), 204)
+        with pytest.raises(httpx.TransportError):
+            download.read()
 
 
 def test_a_full_temporary_folder_is_a_503(sqlite_server):

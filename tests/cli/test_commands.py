@@ -248,6 +248,7 @@ def test_a_service_that_is_down_is_one_line(shell):
         dead.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{dead.getsockname()[1]}"
         assert f"Cannot reach the service at {url}" in shell.fails("train", "--url", url, code=4)
+    assert "Check the URL" in shell.fails("train", "--url", f"{shell.server.url}/elsewhere", code=4)
     assert "URL must look like" in shell.fails("train", VOLTERRA_URL="no url")
 
 
