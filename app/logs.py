@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import traceback
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -51,4 +52,6 @@ def configure_logs(level: str) -> None:
     # Libraries stay at warnings whatever the level: below that they print file names, EXIF and SQL.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
+    # Pillow warns about each flaw of an upload, and Python would remember every distinct text.
+    warnings.filterwarnings("ignore", module="PIL")
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)

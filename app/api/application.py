@@ -8,10 +8,22 @@ from anyio import to_thread
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
-from app.api.front import Front
+from app.api import compreface
+from app.api.console import add_console
+from app.api.front import SPARE_PLACES, Front
 from app.api.openapi import DESCRIPTION, PROBLEMS, complete_openapi
 from app.api.problems import add_problem_handlers
-from app.api.routes import access, collections, faces, health, models, recognition, subjects, trainings
+from app.api.routes import (
+    access,
+    archives,
+    collections,
+    faces,
+    health,
+    models,
+    recognition,
+    subjects,
+    trainings,
+)
 from app.api.upkeep import Upkeep
 from app.config import load_settings
 from app.runtime import build_context, set_up_process
@@ -23,6 +35,7 @@ _ROUTERS = (
     subjects.router,
     trainings.router,
     models.router,
+    archives.router,
     collections.router,
     access.router,
     health.router,
@@ -34,7 +47,7 @@ _ROUTERS = (
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     ctx = app.state.context
     # A thread for each admitted request, so that writers who wait for a lock never hold up a reader.
-    to_thread.current_default_thread_limiter().total_tokens = ctx.settings.max_requests + 8
+    to_thread.current_default_thread_limiter().total_tokens = ctx.settings.max_requests + SPARE_PLACES
     app.state.upkeep.start()
     yield
     app.state.upkeep.stop()
@@ -60,6 +73,8 @@ def create_app() -> FastAPI:
     app.state.upkeep = Upkeep(app.state.context)
     for router in _ROUTERS:
         app.include_router(router, responses=PROBLEMS)
+    app.include_router(compreface.router)
+    add_console(app)
     add_problem_handlers(app)
     complete_openapi(app)
     app.add_middleware(Front, max_requests=settings.max_requests)

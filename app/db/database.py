@@ -98,8 +98,8 @@ class Database:
             connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('volterrafaces'))")
             yield connection
 
-    def scrub(self) -> bool:
-        """Remove what deleted rows left in the files, and say whether that worked.
+    def scrub(self, patience: float) -> bool:
+        """Remove what deleted rows left in the files. False if a reader outlasts `patience` seconds.
 
         Postgres leaves this to its own vacuum and log retention.
         """

@@ -19,6 +19,8 @@ _PRAGMAS = (
     "synchronous = FULL",
     "journal_size_limit = 16777216",
 )
+# In seconds. Giving up then would waste the rewrite.
+_PATIENCE_AFTER_REWRITE = 5
 
 
 def _configure(connection: sqlite3.Connection, _: Any) -> None:
@@ -26,7 +28,8 @@ def _configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
-def _empty_log(connection: Connection) -> bool:
+def _empty_log(connection: Connection, patience: float) -> bool:
+    connection.exec_driver_sql(f"PRAGMA busy_timeout = {patience * 1000:.0f}")
     blocked_by_reader = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
     return not blocked_by_reader
 
@@ -76,7 +79,7 @@ class SqliteDatabase(Database):
             yield connection
             connection.commit()
 
-    def scrub(self) -> bool:
+    def scrub(self, patience: float) -> bool:
         """Rewrite the file and empty the log.
 
         `secure_delete` is not enough: rebalancing a page leaves copies of live rows in its free space, and
@@ -84,15 +87,14 @@ class SqliteDatabase(Database):
         """
         with self._sole_writer(), self.connect() as connection:
             connection.detach()
-            connection.exec_driver_sql("PRAGMA busy_timeout = 3000")
             # Behind a long reader, such as a backup, each try would add a copy of the database to the log.
-            if not _empty_log(connection):
+            if not _empty_log(connection, patience):
                 return False
             try:
                 connection.exec_driver_sql("VACUUM")
             finally:
                 # A rewrite that ran out of room must give the room back.
-                emptied = _empty_log(connection)
+                emptied = _empty_log(connection, _PATIENCE_AFTER_REWRITE)
             return emptied
 
     def backup(self, target: Path) -> None:

@@ -51,14 +51,13 @@ def _forgotten(session: Session, collection: Collection, change: int) -> None:
     session.execute(update(Erasure).where(*covered).values(change=None))
 
 
-def scrub(ctx: Context) -> bool:
-    """Complete the erasures that no model remembers. True if there were any."""
+def scrub(ctx: Context, patience: float = 0.5) -> None:
+    """Complete the erasures that no model remembers. Writers wait while this waits for readers."""
     with ctx.db.read() as session:
         due = session.scalars(select(Erasure.pk).where(Erasure.change.is_(None)).limit(20_000)).all()
-    if due and ctx.db.scrub():
+    if due and ctx.db.scrub(patience):
         with ctx.db.write() as session:
             session.execute(delete(Erasure).where(Erasure.pk.in_(due)))
-    return bool(due)
 
 
 def scrub_now(ctx: Context) -> None:
@@ -67,4 +66,4 @@ def scrub_now(ctx: Context) -> None:
     If that fails, the deletion still stands, and the worker tries again.
     """
     with suppress(UnavailableError):
-        scrub(ctx)
+        scrub(ctx, patience=5)

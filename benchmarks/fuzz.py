@@ -1,0 +1,46 @@
+"""Bad input: `python -m benchmarks.fuzz files sqlite`, and `python -m benchmarks.fuzz requests postgres`."""
+
+import re
+from pathlib import Path
+
+import typer
+
+from tests.operations.drills.contract import Contract
+from tests.operations.drills.fuzz import MEMORY_CAP, Fuzz
+from tests.operations.service import DatabaseKind, temporary_service
+
+cli = typer.Typer()
+
+
+def _finish(failures):
+    print(f"Failures: {len(failures)}")
+    if failures:
+        raise SystemExit("\n".join(map(str, failures[:40])))
+
+
+@cli.command()
+def files(database: DatabaseKind, cases: int = 10_600, seed: int = 0):
+    """Damaged images, archives and forms."""
+    with temporary_service(database) as service:
+        fuzz = Fuzz(service, seed).run(cases)
+        peak = int(
+            re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{service.api.process.pid}/status").read_text())[1]
+        )
+        print(f"Sent: {dict(fuzz.sent)}\nReplies: {dict(fuzz.codes.most_common())}")
+        print(f"The API's peak memory: {peak >> 10} MiB, under a cap of {MEMORY_CAP >> 20}")
+        _finish(fuzz.failures + service.faults())
+
+
+@cli.command()
+def requests(database: DatabaseKind, cases: int = 10_000, seed: int = 0):
+    """Schemathesis's cases for every operation."""
+    with temporary_service(database) as service:
+        contract = Contract(service, seed)
+        while contract.cases < cases:
+            contract.run(examples=40)
+        print(f"{contract.cases} cases for {len(contract.operations)} operations: {dict(contract.statuses)}")
+        _finish([*contract.failures.items(), *service.faults()])
+
+
+if __name__ == "__main__":
+    cli()
