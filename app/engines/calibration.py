@@ -27,7 +27,7 @@ class _Assumed:
 
 
 # Crops share more: their framing is the gallery's own, where photos are aligned as the starter's were.
-_ASSUMED = {"photos": _Assumed(0.31, 0.14, 2.32), "crops": _Assumed(0.515, 0.34, 1.78)}
+_ASSUMED = {"photos": _Assumed(0.31, 0.14, 2.4), "crops": _Assumed(0.525, 0.34, 1.87)}
 _ASSUMED_SUBJECTS = 100
 _ASSUMED_DECAY = 0.18
 _COHORT_GROUP = 8
