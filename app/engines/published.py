@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.core.ordering import falling
 from app.core.types import Bytes, Floats, Ints
 from app.engines.base import Enrolled, Model, PatchVotes, TrainingSet
 from app.engines.plain import PlainEngine
@@ -55,7 +54,6 @@ class PublishedModel(Model):
     """A gallery vector, and a probe, is the method's features in float32, then the starter's."""
 
     engine: PublishedEngine
-    keeps_order = True
 
     def __init__(self, engine: PublishedEngine, feature_shape: tuple[int, int]) -> None:
         self.engine = engine
@@ -95,26 +93,15 @@ class PublishedModel(Model):
         return np.ascontiguousarray(prepared[:, self.engine.options.size**2 :])
 
     def score(self, probes: Bytes, enrolled: Enrolled) -> Floats:
-        # Negative ids are calibration's yardsticks, each scored on its own.
-        if (enrolled.subjects < 0).any():
-            return self._similarities(probes, enrolled)
-        return np.stack([self.vote(probe, enrolled)[0] for probe in probes])
+        asked = probes[:, self._feature_bytes :].copy().view(self._example.dtype)
+        vectors = enrolled.vectors[enrolled.rows, self._feature_bytes :]
+        known = replace(enrolled, vectors=vectors, rows=np.arange(len(vectors)))
+        return self._likeness.score(asked.reshape(-1, *self._example.shape), known)
 
     def ranked(self, probe: Bytes, enrolled: Enrolled) -> tuple[Floats, Ints, PatchVotes | None]:
         features = probe[: self._feature_bytes].view(np.float32).reshape(self._feature_shape)
         order, votes = self.order(features, enrolled.vectors.view(np.float32), enrolled)
-        return self._similarities(probe[None], enrolled)[0], order, votes
-
-    def vote(self, probe: Bytes, enrolled: Enrolled) -> tuple[Floats, PatchVotes | None]:
-        scores, order, votes = self.ranked(probe, enrolled)
-        scores[order] = falling(scores[order])
-        return scores, votes
+        return self.score(probe[None], enrolled)[0], order, votes
 
     def patch_votes(self, probe: Bytes, enrolled: Enrolled) -> PatchVotes | None:
-        return self.vote(probe, enrolled)[1]
-
-    def _similarities(self, probes: Bytes, enrolled: Enrolled) -> Floats:
-        asked = probes[:, self._feature_bytes :].copy().view(self._example.dtype)
-        vectors = enrolled.vectors[enrolled.rows, self._feature_bytes :]
-        known = replace(enrolled, vectors=vectors, rows=np.arange(len(vectors)))
-        return self._likeness.score(asked.reshape(-1, *self._example.shape), known).astype(np.float64)
+        return self.ranked(probe, enrolled)[2]

@@ -42,8 +42,6 @@ def _inputs(prepared: Bytes, arrays: Arrays) -> Floats:
 
 
 class BaselineModel(Model):
-    keeps_order = True
-
     def __init__(self, engine: Engine, arrays: Arrays) -> None:
         self.engine = engine
         self._arrays = arrays
