@@ -54,4 +54,6 @@ def configure_logs(level: str) -> None:
     logging.captureWarnings(True)
     # Pillow warns about each flaw of an upload, and Python would remember every distinct text.
     warnings.filterwarnings("ignore", module="PIL")
-    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
+    # These two log a client's bad upload as an error.
+    for name in ("python_multipart", "PIL"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
