@@ -25,7 +25,7 @@ CHOSEN = "Subject 8"
 
 def portrait(person: int, shot: int) -> NDArray[np.uint8]:
     enlarged = Image.fromarray(orl_pixels(person, shot)).resize((230, 280), Image.Resampling.LANCZOS)
-    return np.pad(np.asarray(enlarged), ((22,), (24,)), constant_values=32)
+    return np.pad(np.asarray(enlarged), ((40,), (26,)), constant_values=32)
 
 
 def photograph(url: str, group: bytes) -> bytes:
