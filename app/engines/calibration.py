@@ -30,6 +30,8 @@ class _Assumed:
 _ASSUMED = {"photos": _Assumed(0.31, 0.14, 2.4), "crops": _Assumed(0.525, 0.34, 1.87)}
 _ASSUMED_SUBJECTS = 100
 _ASSUMED_DECAY = 0.18
+# The decay errs on the steep side, which is cautious only for stricter rates. Looser ones get this share.
+_LOOSER = 0.8
 _COHORT_GROUP = 8
 # One person's photos are more alike than the cohort's faces, so they give a stranger fewer new chances.
 _REAL_LIFT = 0.6
@@ -66,7 +68,8 @@ class Calibration:
 
     def needed(self, rate: float) -> float:
         """The gap, in units, that strangers reach at `rate`."""
-        return 1 + self.decay * math.log(gaps.REFERENCE_RATE / rate)
+        rarity = math.log(gaps.REFERENCE_RATE / rate)
+        return 1 + self.decay * max(rarity, _LOOSER * rarity)
 
     def threshold(self, rate: float) -> float:
         return public_score(self.needed(rate))
