@@ -1,7 +1,9 @@
 """The only wiring: from settings to the database, the caches and the services."""
 
+import ctypes
 import multiprocessing
 import os
+import platform
 import signal
 import threading
 
@@ -11,11 +13,19 @@ from app.logs import configure_logs
 from app.services.context import Context
 from app.services.replica import Replica
 
+_M_ARENA_MAX = -8
+
 
 def build_context(settings: Settings) -> Context:
     db = open_database(settings.database)
     decoders = min(os.cpu_count() or 1, 4)
     return Context(settings, db, Replica(db, settings), threading.BoundedSemaphore(max(2, decoders)))
+
+
+def share_one_heap() -> None:
+    """glibc gives threads eight heaps a core, and each keeps the room of the largest photo it has seen."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def set_up_process(settings: Settings) -> None:

@@ -26,7 +26,7 @@ from app.api.routes import (
 )
 from app.api.upkeep import Upkeep
 from app.config import load_settings
-from app.runtime import build_context, set_up_process
+from app.runtime import build_context, set_up_process, share_one_heap
 
 # Routes are tried in order, so the busiest come first.
 _ROUTERS = (
@@ -56,6 +56,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 def create_app() -> FastAPI:
     settings = load_settings()
+    share_one_heap()
     set_up_process(settings)
     app = FastAPI(
         title="Volterrafaces",
