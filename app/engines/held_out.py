@@ -45,6 +45,8 @@ def fit_calibration(prior: Calibration, strangers: list[Trial], pairs: list[floa
     counts = np.unique([trial.subject for trial in strangers], return_counts=True)[1]
     independent = float(np.sqrt(counts).sum())
     trust = independent**2 / (independent**2 + _PRIOR_STRANGERS**2)
+    # A tail takes more people to measure than a level does.
+    tail_trust = independent / (independent + _PRIOR_STRANGERS * 1.5)
     # Aim under the rate, in factors of e: the folds have smaller models, and few people show few look-alikes.
     caution = 0.6 + 1 / math.sqrt(independent)
 
@@ -52,7 +54,7 @@ def fit_calibration(prior: Calibration, strangers: list[Trial], pairs: list[floa
     floor = trust * _typical_rivals(strangers, subjects) + (1 - trust) * prior.floor
     gaps = [trial.ranking.evidence[0] - baseline(trial.ranking.rivals(), floor) for trial in strangers]
     gap, decay = fit_tail(np.array(gaps), usual_decay(subjects), _PRIOR_EXCESSES)
-    unit = _shrink(gap + caution * decay, prior.unit(subjects), trust)
+    unit = _shrink(gap + caution * decay, prior.unit(subjects), tail_trust)
 
     level = prior.level
     if pairs:
