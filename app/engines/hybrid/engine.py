@@ -20,7 +20,7 @@ from app.engines.volterra.sampling import draw_sample
 from app.imaging.types import FaceImage
 
 # Until a gallery shows otherwise. Crops are often small and grey, which the network was not made for.
-_USUAL_WEIGHT = {"photos": 0.75, "crops": 0.45}
+_USUAL_WEIGHT = {"photos": 0.75, "crops": 0.6}
 
 
 class HybridOptions(VolterraOptions):

@@ -17,7 +17,7 @@ PRIOR_FILE = PRIORS / "network.npz"
 # An embedding is stored as half floats, at the end of a prepared row or a vector.
 EMBEDDING_BYTES = 2 * DIMENSIONS
 # Subjects' worth of the prior in the mean, and images' worth in the spread within subjects.
-_MEAN_SUBJECTS, _WITHIN_IMAGES = 8, 100
+_MEAN_SUBJECTS, _WITHIN_IMAGES = 20, 100
 # The network was trained for plain distances, so they are only bent a little.
 _RIDGE = 2.0
 # The nearest face's share in a likeness. The subject's mean has the rest.

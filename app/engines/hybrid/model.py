@@ -8,6 +8,7 @@ import numpy as np
 
 from app.core.embedding import DIMENSIONS as PATCH_DIMENSIONS
 from app.core.embedding import Codes
+from app.core.gaps import signed_power
 from app.core.resnet import DIMENSIONS
 from app.core.types import Bytes, Floats
 from app.engines.base import Arrays, Enrolled, Model, PatchVotes
@@ -18,12 +19,11 @@ from app.imaging.types import FaceImage
 if TYPE_CHECKING:
     from app.engines.hybrid.engine import HybridEngine
 
-# The network's strangers, in cosines. As for the patches, they are taken to share the gallery's camera and
-# light, which makes them far more alike than strangers drawn from the whole world.
-_NETWORK = {
-    "photos": {"lift": 0.02, "level": 0.55, "floor": 0.2, "spread": 0.17},
-    "crops": {"lift": 0.02, "level": 0.7, "floor": 0.4, "spread": 0.15},
-}
+# Cosines are squared, which makes light of the wide differences among people who are no contenders.
+_POWER = 2
+# A `Calibration` in squared cosines. As for the patches, strangers are taken to share the gallery's camera
+# and light, which makes them far more alike than strangers drawn from the whole world.
+_NETWORK = {"lift": 0.02, "level": 0.42, "floor": 0.21, "spread": 0.145}
 # A shortlist first compares sign bits, one a dimension, so the embedding is spread over about as many
 # dimensions as the patches have.
 _SKETCH_DIMENSIONS = 1024
@@ -106,12 +106,8 @@ class HybridModel(Model):
 
     def assumed_calibration(self) -> Calibration:
         """The sides' own, mixed as their scores are. That is cautious: they seldom err on the same face."""
-        patches, network = vars(self.scale), _NETWORK[self.engine.framing]
-        mixed = {
-            name: (1 - self.weight) * patches[name] / patches["spread"]
-            + self.weight * own / network["spread"]
-            for name, own in network.items()
-        }
+        patches, network = (1 - self.weight) / self.scale.spread, self.weight / _NETWORK["spread"]
+        mixed = {name: patches * getattr(self.scale, name) + network * own for name, own in _NETWORK.items()}
         return replace(self.scale, power=1.0, **mixed)
 
     def kernel_pictures(self) -> Floats | None:
@@ -143,8 +139,8 @@ class HybridModel(Model):
         if not self.weight:
             return np.zeros((len(probes), len(enrolled.subjects)))
         faces = unpack(enrolled.vectors[enrolled.rows, -EMBEDDING_BYTES:])
-        found = likeness(unpack(probes), faces, enrolled.starts).astype(np.float64)
-        return found / _NETWORK[self.engine.framing]["spread"]
+        found = likeness(unpack(probes), faces, enrolled.starts)
+        return signed_power(found, _POWER) / _NETWORK["spread"]
 
 
 def _part(arrays: Arrays, part: str) -> Arrays:

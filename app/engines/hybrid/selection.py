@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from app.core.gaps import RIVALS
 from app.core.types import Floats, Ints, Map, Progress
 from app.engines.base import Enrolled, TrainingSet
 from app.engines.folds import FOLDS, draw_sample, split
@@ -17,7 +18,7 @@ _SAMPLE = 1500
 _MIN_SUBJECTS, _MIN_HELD_OUT = 5, 20
 # No further fold is run once this many faces have been held out.
 _ENOUGH_HELD_OUT = 300
-# In standard deviations of the rivals' scores: the lead that it takes, roughly, to be named.
+# The lead that it takes, roughly, to be named rather than merely to come first.
 _CLEAR_LEAD = 1.0
 
 
@@ -62,8 +63,12 @@ def _held_out(model: HybridModel, data: TrainingSet, map: Map) -> Iterator[tuple
 
 
 def _losses(scores: Floats, truth: Ints) -> Floats:
-    """A smooth error for each row of scores (m, s), which falls from 1 to 0 as the right subject leads."""
+    """A smooth error for each row of scores (m, s), which falls from 1 to 0 as the right subject leads.
+
+    Leads are in units of the gap by which the best wrong subject typically stands out. The rivals' standard
+    deviation would wrong the network, whose scores vary widely among people who are no contenders.
+    """
     right = np.arange(scores.shape[1]) == truth[:, None]
-    rivals = scores[~right].reshape(len(scores), -1)
-    leads = (scores[right] - rivals.max(axis=1)) / (rivals.std(axis=1).mean() + 1e-9)
-    return (1 - np.tanh(leads - _CLEAR_LEAD)) / 2
+    rivals = -np.sort(-scores[~right].reshape(len(scores), -1))
+    chance_gap = rivals[:, 0].mean() - rivals[:, 1 : RIVALS + 1].mean()
+    return (1 - np.tanh((scores[right] - rivals[:, 0]) / (chance_gap + 1e-9) - _CLEAR_LEAD)) / 2
