@@ -9,7 +9,8 @@ from app.core.types import Bytes, Ints
 from app.engines.base import TrainingSet
 
 FOLDS = 4
-_FACES_A_SUBJECT = 40
+# The most faces taken of one subject, in a gallery of many subjects and in one of few.
+_EACH_OF_MANY, _EACH_OF_FEW = 40, 250
 # Two faces are one shot when they differ by less than this share of their own contrast.
 _SAME_SHOT = 0.12
 
@@ -40,7 +41,7 @@ def draw_sample(data: TrainingSet, limit: int) -> Sample:
     """Random subjects, with a bounded number of faces each, until there are about `limit` faces."""
     rng = np.random.default_rng(0)
     by_subject = _blocks(data.subjects)
-    most = max(_FACES_A_SUBJECT, limit // len(by_subject))
+    most = min(max(_EACH_OF_MANY, limit // len(by_subject)), _EACH_OF_FEW)
     chosen, total = {}, 0
     for index in rng.permutation(len(by_subject)).tolist():
         if total >= limit:

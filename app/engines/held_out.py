@@ -54,12 +54,12 @@ def fit_calibration(prior: Calibration, strangers: list[Trial], pairs: list[floa
     floor = trust * _typical_rivals(strangers, subjects) + (1 - trust) * prior.floor
     gaps = [trial.ranking.evidence[0] - baseline(trial.ranking.rivals(), floor) for trial in strangers]
     gap, decay = fit_tail(np.array(gaps), usual_decay(subjects), _PRIOR_EXCESSES)
-    unit = _shrink(gap + caution * decay, prior.unit(subjects), tail_trust)
+    unit = _shrink(max(gap + caution * decay, 0), prior.unit(subjects), tail_trust)
 
     level = prior.level
     if pairs:
         high, rise = fit_tail(np.array(pairs))
-        level = _shrink(high + caution / 2 * rise, level, trust)
+        level = _shrink(high + caution * rise, level, trust)
     return replace(
         prior,
         level=level,
