@@ -208,10 +208,10 @@ def on_lfw(run, folder):
     paths = sorted((folder / "photos/lfw-strangers").rglob("*.jpg"))
     members = [folder / SETS["LFW"] / sample.source for sample in run.experiment.samples]
     strangers = np.stack(list(prepared_photos(run.engine, paths)))
-    publish("hybrid-small", small_galleries(run, strangers, folder))
     trained = [train(run.engine, data, RATE) for data in run.training_sets()]
     theirs = peer_embeddings(members), peer_embeddings(paths)
     publish("hybrid-lfw", against_the_peer(run, trained, strangers, theirs))
+    publish("hybrid-small", small_galleries(run, strangers, folder))
     return [each.model for each in trained]
 
 

@@ -24,6 +24,9 @@ _POWER = 2
 # A `Calibration` in squared cosines. As for the patches, strangers are taken to share the gallery's camera
 # and light, which makes them far more alike than strangers drawn from the whole world.
 _NETWORK = {"lift": 0.02, "level": 0.42, "floor": 0.21, "spread": 0.145}
+# The network's look-alikes are rare but close, so a few people's folds show none, and pull a calibration too
+# low. A fitted model starts this much higher. The excess fades with the prior as the gallery grows.
+_FITTED_CAUTION = 1.35
 # A shortlist first compares sign bits, one a dimension, so the embedding is spread over about as many
 # dimensions as the patches have.
 _SKETCH_DIMENSIONS = 1024
@@ -108,6 +111,9 @@ class HybridModel(Model):
         """The sides' own, mixed as their scores are. That is cautious: they seldom err on the same face."""
         patches, network = (1 - self.weight) / self.scale.spread, self.weight / _NETWORK["spread"]
         mixed = {name: patches * getattr(self.scale, name) + network * own for name, own in _NETWORK.items()}
+        if self.patches.describe()["prior"] != "only":
+            caution = 1 + (_FITTED_CAUTION - 1) * min(2 * self.weight, 1)
+            mixed |= {name: caution * mixed[name] for name in ("level", "floor", "spread")}
         return replace(self.scale, power=1.0, **mixed)
 
     def kernel_pictures(self) -> Floats | None:
