@@ -65,7 +65,7 @@ class Soak:
                 self.statuses[response.status_code, code] += 1
                 if code == "overloaded":
                     time.sleep(0.05)
-                elif response.is_error and code != "not_an_image":
+                elif response.is_error and response.status_code != 415:
                     self.failures.append(response.text)
                 if number % max(requests // 100, 1) == 0:
                     processes = (self._service.api.process, self._service.worker.process)
