@@ -165,6 +165,11 @@ def merge_subjects(ctx: Context, name: str, id: str, request: SubjectMerge) -> S
         source, target = (find(session, Subject, collection.pk, each) for each in (id, request.into))
         if source is target:
             raise InvalidError("same_subject", "A subject cannot be merged into itself.")
+        # Otherwise a merge would make a disabled person nameable, or silently hide an enabled one.
+        if source.enabled != target.enabled:
+            raise ConflictError(
+                "enabled_differs", "Only one of the two subjects is enabled. Make them agree, then merge."
+            )
         theirs = Face.subject_pk == source.pk
         announce(session, collection, theirs)
         count_changes(collection)

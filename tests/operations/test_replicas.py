@@ -41,6 +41,7 @@ def test_a_write_on_one_replica_is_seen_by_the_next_read_on_the_other(pair):
     assert there.first(face(0, 9)) == "renamed"
     ok(here.patch(path[1], enabled=False))
     assert "p1" not in candidates(there, face(1, 9))
+    refused(there.post(f"{path[1]}/merge", json={"into": here.subject("p3")["id"]}), 409, "enabled_differs")
     ok(here.post(f"{path[2]}/merge", json={"into": here.subject("p3")["id"]}))
     assert there.first(face(2, 9)) == "p3"
     version = here.train()["model_version"]
