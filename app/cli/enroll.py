@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli.files import files_in, label_of, read_image
-from app.cli.options import CollectionOption, JobsOption, JsonOption, PickOption, UrlOption
+from app.cli.options import CollectionOption, JobsOption, JsonOption, LevelOption, PickOption, UrlOption
 from app.cli.terminal import on_interrupt
 from app.errors import InvalidError
 from app.imaging.folders import Entry, walk
@@ -26,6 +26,7 @@ def enroll(
     subject: Annotated[
         str | None, typer.Option(metavar="NAME", help="Take all the files and folders as this one person's.")
     ] = None,
+    level: LevelOption = None,
     pick: PickOption = None,
     framing: Annotated[
         Literal["photos", "crops"] | None,
@@ -46,11 +47,21 @@ def enroll(
     from app.cli.enrolling import Picture, enroll_pictures, summarise
     from app.services.file_results import skipped
 
-    if subject is None and len(paths) == 1 and paths[0].is_file() and paths[0].suffix.lower() == ".zip":
+    if subject is None and len(paths) > 1:
+        raise InvalidError(
+            "several_folders",
+            f"Give one folder or ZIP that holds a folder for each person, not {len(paths)} paths: "
+            "`enroll people`, without /*. For one person's pictures, add --subject NAME.",
+        )
+    if subject is None and paths[0].is_file() and paths[0].suffix.lower() == ".zip":
+        if level:
+            raise InvalidError("invalid_level", "--person-level is for folders. Unpack the ZIP first.")
         with connect(url) as service:
             return summarise(_enroll_zip(service, collection, paths[0], pick, framing), as_json)
     entries = (
-        _people_in(paths) if subject is None else [Entry(str(each), subject) for each in files_in(paths)]
+        _people_in(paths[0], level)
+        if subject is None
+        else [Entry(str(each), subject) for each in files_in(paths)]
     )
     pictures = [
         Picture(entry.person, label_of(entry.path), partial(read_image, Path(entry.path)))
@@ -63,18 +74,15 @@ def enroll(
     return summarise(results + rest, as_json)
 
 
-def _people_in(folders: list[Path]) -> list[Entry]:
-    entries = []
-    for folder in folders:
-        found = walk(folder) if folder.is_dir() else []
-        if all(entry.skipped for entry in found):
-            raise InvalidError(
-                "no_people",
-                f"{folder} holds no folder for each person, as in ada/1.jpg. "
-                "For one person's pictures, add --subject NAME.",
-            )
-        entries += [Entry(str(folder / entry.path), entry.person, entry.skipped) for entry in found]
-    return entries
+def _people_in(folder: Path, level: int | None) -> list[Entry]:
+    found = walk(folder, level) if folder.is_dir() else []
+    if all(entry.skipped for entry in found):
+        raise InvalidError(
+            "no_people",
+            f"{folder} holds no folder for each person, as in ada/1.jpg. "
+            "For one person's pictures, add --subject NAME.",
+        )
+    return [Entry(str(folder / entry.path), entry.person, entry.skipped) for entry in found]
 
 
 def _enroll_zip(

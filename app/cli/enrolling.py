@@ -17,6 +17,8 @@ from app.services.fields import subject_name
 from app.services.file_results import FileResult, accepted, rejected, tally
 
 _BATCH = 8
+# The summary names this many subjects, so that a misread layout shows.
+_NAMED = 8
 _HINTS = {
     "multiple_faces": "To enroll one face of a photo of several, add --pick largest or --pick central.",
     "framing_mismatch": "If the images are all face crops, of any size, add --framing crops.",
@@ -138,9 +140,10 @@ def summarise(results: Sequence[FileResult], as_json: bool = False) -> None:
         say_json(totals.model_dump(mode="json"))
     else:
         _explain_refusals(results)
-        people = len({result.subject for result in results if result.status == "enrolled"})
+        people = sorted({result.subject or "" for result in results if result.status == "enrolled"})
+        names = f" ({', '.join(people)})" if 0 < len(people) <= _NAMED else ""
         say(
-            f"Enrolled {counted(totals.enrolled, 'face')} of {counted(people, 'subject')}. "
+            f"Enrolled {counted(totals.enrolled, 'face')} of {counted(len(people), 'subject')}{names}. "
             f"Already there: {totals.duplicate:,}. Refused: {totals.refused:,}. Skipped: {totals.skipped:,}."
         )
     if totals.refused:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from app.cli.options import LevelOption
 from app.errors import InvalidError
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def evaluate(
     framing: Annotated[
         Literal["photos", "crops"] | None, typer.Option(help="By default, the images' size decides.")
     ] = None,
+    level: LevelOption = None,
     size: Annotated[int | None, typer.Option(min=8, max=128, help="The faces' side in pixels.")] = None,
     shape: Annotated[
         str | None, typer.Option(metavar="WxH", help="A .mat file's images, if not square.")
@@ -64,8 +66,14 @@ def evaluate(
 
     console = Console(stderr=True)
     with Bars(console=console, transient=True, disable=not console.is_terminal) as bars:
-        known = load(data, framing, mat_shape, _bar(bars, "Reading"))
-        asked = load(test, known.framing, mat_shape, _bar(bars, "Reading probes")) if test else None
+        known = load(data, framing, mat_shape, _bar(bars, "Reading"), level)
+        if framing is None:
+            known.check_framing(data)
+        asked = None
+        if test:
+            asked = load(test, known.framing, mat_shape, _bar(bars, "Reading probes"), level)
+            if framing is None:
+                asked.check_framing(test)
         skipped = known.skipped | {f"{test}/{k}": why for k, why in (asked.skipped if asked else {}).items()}
         _warn_of_files(skipped)
         if size:
@@ -78,7 +86,8 @@ def evaluate(
         results = [experiment.run(method, each, _bar(bars, f"{each or 'All'} a person")) for each in sizes]
 
     _warn_of_people(results, engine)
-    typer.echo(json.dumps({"results": list(map(summary, results))}) if as_json else _table(results))
+    answer = {"results": list(map(summary, results)), "skipped_files": len(skipped)}
+    typer.echo(json.dumps(answer) if as_json else _table(results))
     if predictions:
         write_predictions(predictions, experiment, results)
     if report:

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from app.errors import InvalidError, TooLargeError
 from app.imaging.folders import walk
-
-# The service's limit. Importing it would load the decoders, which a client has no use for.
-MAX_IMAGE_BYTES = 32 << 20
+from app.imaging.limits import MAX_BYTES
 
 
 def label_of(path: Path | str) -> str:
@@ -17,9 +15,9 @@ def label_of(path: Path | str) -> str:
 
 def read_image(path: Path) -> bytes:
     with path.open("rb") as file:
-        data = file.read(MAX_IMAGE_BYTES + 1)
-    if len(data) > MAX_IMAGE_BYTES:
-        raise TooLargeError("entry_too_large", f"The file is larger than {MAX_IMAGE_BYTES >> 20} MiB.")
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise TooLargeError("entry_too_large", f"The file is larger than {MAX_BYTES >> 20} MiB.")
     return data
 
 
@@ -28,7 +26,7 @@ def files_in(paths: list[Path]) -> list[Path]:
     files = []
     for path in paths:
         if path.is_dir():
-            files += [path / entry.path for entry in walk(path) if entry.skipped != "clutter"]
+            files += [path / entry.path for entry in walk(path, level=1) if entry.skipped != "clutter"]
         else:
             files.append(path)
     if not files:

@@ -17,3 +17,12 @@ PickOption = Annotated[
     Literal["largest", "central"] | None,
     typer.Option(help="Which face to enroll from a photo of several, which is otherwise refused."),
 ]
+LevelOption = Annotated[
+    int | None,
+    typer.Option(
+        "--person-level",
+        min=1,
+        metavar="N",
+        help="Which folders are the people: 1 for DIR/ada, 2 for DIR/any/ada. Else the layout decides.",
+    ),
+]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,15 @@ from numpy.typing import NDArray
 
 from app.core.types import Progress, no_progress
 from app.errors import InvalidError, ProductError, UnreadableError
-from app.imaging.decode import MAX_BYTES, Photo, open_photo
-from app.imaging.faces import MAX_FACE_SIDE, find_faces, infer_framing, pick_face
+from app.imaging.decode import MAX_BYTES, open_photo
+from app.imaging.faces import MAX_FACE_SIDE, find_faces, pick_face
 from app.imaging.folders import walk
 from app.imaging.render import render
 from app.imaging.resample import fit_within
 from app.imaging.types import FaceImage, Framing, Pixels
+from app.services.framing_sample import usual_framing
 
-_FRAMING_SAMPLE = 25
+_NO_FACE = "No face was found. If the images are tight crops, pass --framing crops."
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,17 @@ class Dataset:
     framing: Framing
     skipped: dict[str, str]
 
+    def check_framing(self, source: Path) -> None:
+        """Refuse a guess that lost many faces: those left are the easy ones, and their error is too low."""
+        faceless = Counter(self.skipped.values())[_NO_FACE]
+        images = faceless + len(self.samples)
+        if faceless > images / 4:
+            raise InvalidError(
+                "framing_needed",
+                f"No face was found in {faceless} of the {images} images in {source}. Pass --framing crops "
+                "if they are tight crops, or --framing photos to measure on the rest.",
+            )
+
     def resized(self, size: int) -> "Dataset":
         """Every face as a grey crop of `size` pixels a side."""
         samples = [replace(sample, face=FaceImage(render(sample.face, size))) for sample in self.samples]
@@ -49,10 +62,14 @@ def load(
     framing: Framing | None = None,
     shape: tuple[int, int] | None = None,
     progress: Progress = no_progress,
+    level: int | None = None,
 ) -> Dataset:
-    """`shape` is the width and height of a .mat file's images, needed when they are not square."""
+    """`shape` is the width and height of a .mat file's images, needed when they are not square.
+
+    `level` is that of the people's folders, from 1.
+    """
     if path.is_dir():
-        return _load_folder(path, framing, progress)
+        return _load_folder(path, framing, progress, level)
     if not path.is_file():
         raise InvalidError("no_such_data", f"There is no file or folder {path}.")
     if framing == "photos":
@@ -60,39 +77,27 @@ def load(
     return _load_mat(path, shape)
 
 
-def _open(path: Path) -> Photo:
+def _read(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return open_photo(file.read(MAX_BYTES + 1))
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise UnreadableError("unreadable_file", f"The file cannot be read: {error.strerror}.") from None
 
 
-def _usual_framing(paths: list[Path]) -> Framing:
-    votes: Counter[Framing] = Counter()
-    for index in np.random.default_rng(0).permutation(len(paths)):
-        try:
-            votes[infer_framing(_open(paths[index]))] += 1
-        except ProductError:
-            continue
-        if votes.total() == _FRAMING_SAMPLE:
-            break
-    return "crops" if votes["crops"] > votes["photos"] else "photos"
-
-
-def _load_folder(root: Path, framing: Framing | None, progress: Progress) -> Dataset:
-    entries = walk(root)
+def _load_folder(root: Path, framing: Framing | None, progress: Progress, level: int | None) -> Dataset:
+    entries = walk(root, level)
     skipped = {entry.path: "The file is in nobody's folder." for entry in entries if entry.skipped == "loose"}
     people = {entry.path: entry.person for entry in entries if entry.person is not None}
-    framing = framing or _usual_framing([root / path for path in people])
+    framing = framing or usual_framing([partial(_read, root / path) for path in people])[0]
     samples = []
     for done, (path, person) in enumerate(people.items()):
         try:
-            photo = _open(root / path)
+            photo = open_photo(_read(root / path))
             if faces := find_faces(photo, framing):
                 samples.append(Sample(path, person, pick_face(faces, photo, "central").image))
             else:
-                skipped[path] = "No face was found. If the images are tight crops, pass --framing crops."
+                skipped[path] = _NO_FACE
         except ProductError as error:
             skipped[path] = error.detail
         progress((done + 1) / len(people))

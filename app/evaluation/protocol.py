@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from app.engines.base import Engine, Model, TrainingSet
 from app.engines.calibration import Calibration, starter_calibration
 from app.engines.gallery import Gallery
 from app.engines.published import PublishedModel
-from app.engines.registry import starter_for
+from app.engines.registry import EngineName, starter_for
 from app.errors import InvalidError
 from app.evaluation.data import Dataset
 
@@ -173,6 +174,12 @@ class Experiment:
         outcomes, first, learned = [], None, True
         for done, split in enumerate(splits):
             fitted = engine.fit(self.training_set(engine, split.gallery))
+            if fitted is None and engine.name not in get_args(EngineName):
+                raise InvalidError(
+                    "too_few_images",
+                    f"{engine.name} has too little to learn from at {train_per_person or 'all images'} a "
+                    "person. Train on two or more different images of each person.",
+                )
             model = fitted or starter_for(engine)
             first, learned = first or model, learned and model.engine.name == engine.name
             outcomes.append(self._outcome(model, split))

@@ -12,9 +12,9 @@ import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from app.errors import ProductError, TooLargeError, UnreadableError
+from app.imaging.limits import MAX_BYTES as MAX_BYTES
 from app.imaging.types import Pixels
 
-MAX_BYTES = 32 * 2**20
 MAX_PIXELS = 120_000_000
 # Decoders keep a pointer for each row, so a very thin image costs far more than its pixels.
 MAX_SIDE = 65_535

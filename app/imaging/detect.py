@@ -30,6 +30,8 @@ _SLACK = 0.92
 _PROMISING = 0.5
 _PROMISING_UNASKED = 1.2
 _SURE = 2.0
+# Small, turned faces are a long shot that every empty photo pays for, so HOG waits for a proposal this good.
+_SURE_TURNED = 3.0
 # Evidence (see `_Search.evidence`) that ends the search, and by which a wider search must beat the first.
 _CONVINCING = 1.3
 _MARGIN = 0.75
@@ -46,11 +48,13 @@ class _Search:
     # The best face's HOG score plus a share of its proposal's: a false face seldom convinces both.
     evidence: float = 0.0
 
-    def descend_to(self, smallest: float, promising: float = _PROMISING_UNASKED) -> None:
-        """Look at the sizes between `smallest` and those already seen."""
+    def descend_to(self, smallest: float, promising: float = _PROMISING_UNASKED, gate: float = 0) -> None:
+        """Look at the sizes between `smallest` and those already seen, if a proposal reaches `gate`."""
         grey, scale = self._view(smallest, proposals.FACE if self.reached < math.inf else FACE_DETAIL)
         candidates = proposals.propose(grey, _SLACK * smallest * scale, _SLACK * self.reached * scale)
         self.reached = smallest
+        if not candidates or candidates[0].score < gate:
+            return
         # Candidates come likeliest first, so after enough failures the rest are clutter.
         patience = 4 + min(grey.size / (smallest * scale) ** 2 / 16, 60)
         failed: list[Detection] = []
@@ -71,12 +75,11 @@ class _Search:
             self._add(self._in_photo(face, grey), face.score)
 
     def follow_group(self, floor: float) -> None:
-        """Faces near the limit suggest a group, with others just under it: go on while there are more."""
-        while self.faces and self.reached > floor:
-            wanted = min(face.size for face in self.faces) * (0.6 if len(self.faces) > 1 else 0.8)
-            if wanted * proposals.SCALE_STEP**0.5 > self.reached:
-                return
-            self.descend_to(max(wanted, floor))
+        """A group has rows of different sizes, with gaps between: halve the size while that finds more."""
+        known = 0
+        while len(self.faces) > known and self.reached > floor:
+            known = len(self.faces)
+            self.descend_to(max(self.reached / 2, floor))
 
     def _add(self, face: Detection, evidence: float) -> None:
         inside = 0 <= face.centre.real < self.photo.width and 0 <= face.centre.imag < self.photo.height
@@ -139,10 +142,14 @@ def _searches(upright: _Search, usual: float, floor: float) -> Iterator[_Search]
     while smaller.reached > floor and upright.evidence < _MARGIN:
         smaller.descend_to(max(smaller.reached / 2, floor))
         yield smaller
-    for turn in (90, 270, 180):
-        search = _Search(photo, turn)
+    sideways = [_Search(photo, turn) for turn in (90, 270, 180)]
+    for search in sideways:
         search.descend_to(usual)
         yield search
+    if usual > floor and all(search.evidence < _MARGIN for search in (upright, smaller, *sideways)):
+        for search in sideways:
+            search.descend_to(max(usual / 2, floor), gate=_SURE_TURNED)
+            yield search
 
 
 def _smallest_within(photo: Photo, pixels: int, window: int) -> float:

@@ -8,12 +8,9 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, NoReturn
 
 from app.errors import InvalidError
+from app.imaging.layout import Parts, person_depth
 
 _SYSTEM_NAMES = {"__macosx", "@eadir", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"}
-_NOTE_STEMS = {"readme", "license", "licence"}
-_NOTE_SUFFIXES = {".txt", ".md", ".csv", ".json", ".xml", ".html", ".pdf", ".doc", ".docx", ".xlsx", ".zip"}
-
-Parts = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -29,13 +26,14 @@ class Entry:
     skipped: Literal["clutter", "loose"] | None = None
 
 
-def sort_out(paths: Iterable[str]) -> list[Entry]:
+def sort_out(paths: Iterable[str], level: int | None = None) -> list[Entry]:
     """One entry for each relative, slash-separated file path, in order.
 
-    The person is the first folder below any that only wrap the rest, however deep the file lies in it.
+    The person is the folder at `level`, from 1, however deep the file lies in it.
+    Without one, the layout decides.
     """
     split = [(path, PurePosixPath(path.lstrip("/")).parts) for path in paths]
-    depth = _wrapping_depth([parts for _, parts in split if not _is_clutter(parts) and not _is_note(parts)])
+    depth = level - 1 if level else person_depth([parts for _, parts in split if not _is_clutter(parts)])
     entries = []
     for path, parts in split:
         if _is_clutter(parts):
@@ -47,7 +45,7 @@ def sort_out(paths: Iterable[str]) -> list[Entry]:
     return entries
 
 
-def walk(root: Path) -> list[Entry]:
+def walk(root: Path, level: int | None = None) -> list[Entry]:
     """The entries of the regular files under `root`, sorted. Each one is at `root / entry.path`."""
     if not root.is_dir():
         raise InvalidError("not_a_folder", f"{root} is not a folder.")
@@ -64,7 +62,7 @@ def walk(root: Path) -> list[Entry]:
             and not any(seen.resolve().is_relative_to((folder / child).resolve()) for seen in above)
         ]
         paths += [(inside / file).as_posix() for file in files if (folder / file).is_file()]
-    return sort_out(sorted(paths))
+    return sort_out(sorted(paths), level)
 
 
 def _refuse(error: OSError) -> NoReturn:
@@ -73,22 +71,3 @@ def _refuse(error: OSError) -> NoReturn:
 
 def _is_clutter(parts: Parts) -> bool:
     return not parts or any(part.startswith(".") or part.lower() in _SYSTEM_NAMES for part in parts)
-
-
-def _is_note(parts: Parts) -> bool:
-    """Notes lie at any level, so they say nothing about the layout."""
-    name = PurePosixPath(parts[-1].lower())
-    return name.stem in _NOTE_STEMS or name.suffix in _NOTE_SUFFIXES
-
-
-def _wrapping_depth(files: list[Parts]) -> int:
-    """A folder that stands alone is a wrapper if it holds more folders than pictures."""
-    depth = 0
-    while len({parts[depth] for parts in files if len(parts) > depth + 1}) == 1:
-        pictures = sum(len(parts) == depth + 2 for parts in files)
-        folders = len({parts[depth + 1] for parts in files if len(parts) > depth + 2})
-        if pictures >= folders:
-            # One person only: deeper folders are theirs, as in photos/ada/2019/.
-            return min(depth, 1)
-        depth += 1
-    return depth

@@ -41,10 +41,19 @@ def check_enrollable(face: FoundFace) -> None:
 
 
 def is_featureless(image: FaceImage) -> bool:
-    """Whether the image is blank, black, a plain gradient or noise. Such a probe is never a match."""
-    contrast, roughness, _ = _measure(_judged(image))
+    """Whether the image is blank, a plain gradient, two flat tones or noise. Such a probe never matches."""
+    grey = _judged(image)
+    contrast, roughness, _ = _measure(grey)
     limit = _MAX_FAINT_ROUGHNESS if contrast < _FAINT_CONTRAST else _MAX_ROUGHNESS
-    return contrast < _MIN_CONTRAST or roughness > limit
+    return contrast < _MIN_CONTRAST or roughness > limit or _is_two_tone(grey)
+
+
+def _is_two_tone(grey: Pixels) -> bool:
+    """Whether nearly all is at the darkest or the lightest level. A face in deep shade has only the first."""
+    low, high = int(grey.min()), int(grey.max())
+    near = (high - low) // 16
+    dark, light = np.count_nonzero(grey <= low + near), np.count_nonzero(grey >= high - near)
+    return bool(dark + light > 0.85 * grey.size and min(dark, light) > 0.05 * grey.size)
 
 
 def _judged(image: FaceImage) -> Pixels:

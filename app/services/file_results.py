@@ -7,10 +7,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from app.imaging.folders import Entry
+from app.imaging.limits import IMAGE_SUFFIXES
 from app.imaging.types import Box
 
-_IMAGE_SUFFIXES = ".jpg .jpeg .jpe .jfif .mpo .png .webp .heic .heif .avif .tif .tiff .bmp .gif .pgm .ppm"
-_NO_IMAGE_CODES = ("not_an_image", "empty_image", "entry_too_large")
 _SKIPPED = {
     "clutter": "The file is hidden, or was left by an operating system.",
     "loose": "The file is in nobody's folder.",
@@ -53,7 +52,10 @@ def accepted(filename: str, face: dict[str, Any]) -> FileResult:
 def is_other_file(filename: str, code: str) -> bool:
     """Whether a file that is no image never claimed to be one, as a note or a video among photos."""
     suffix = PurePosixPath(filename).suffix.lower()
-    return code in _NO_IMAGE_CODES and suffix not in ("", *_IMAGE_SUFFIXES.split())
+    if suffix in IMAGE_SUFFIXES:
+        return False
+    # A file that is too large is never read, so with no suffix it may well be a photo.
+    return code in ("not_an_image", "empty_image") or (code == "entry_too_large" and bool(suffix))
 
 
 def rejected(filename: str, subject: str | None, code: str, detail: str, boxes: Any = ()) -> FileResult:

@@ -9,12 +9,20 @@ from app.imaging.faces import infer_framing
 from app.imaging.types import Framing
 
 _SAMPLE = 25
+_TRIES = 8
 
 
 def typical_images(readers: Sequence[Callable[[], bytes]]) -> list[int]:
-    """The positions of the images, in an even sample, whose size gives the commoner framing."""
+    return usual_framing(readers)[1]
+
+
+def usual_framing(readers: Sequence[Callable[[], bytes]]) -> tuple[Framing, list[int]]:
+    """The commoner framing by size in an even sample, and the positions of the images that gave it."""
     kinds: dict[Framing, list[int]] = {"photos": [], "crops": []}
-    for position in sorted({len(readers) * step // _SAMPLE for step in range(_SAMPLE)} if readers else ()):
-        with suppress(UnreadableError, TooLargeError, OSError):
-            kinds[infer_framing(open_photo(readers[position]()))].append(position)
-    return max(kinds.values(), key=len)
+    for step in range(_SAMPLE):
+        # The first image of each stretch votes: notes beside the images may fall on every first place.
+        for position in range(len(readers) * step // _SAMPLE, len(readers) * (step + 1) // _SAMPLE)[:_TRIES]:
+            with suppress(UnreadableError, TooLargeError, OSError):
+                kinds[infer_framing(open_photo(readers[position]()))].append(position)
+                break
+    return max(kinds.items(), key=lambda kind: len(kind[1]))

@@ -19,7 +19,6 @@ from PIL import Image
 
 from app.cli.client import connect
 from app.cli.failures import DeniedError
-from app.cli.files import MAX_IMAGE_BYTES
 from app.imaging.decode import MAX_BYTES
 from tests.api_client import Collection
 from tests.data import orl, orl_photo
@@ -94,15 +93,22 @@ def test_help_loads_nothing_heavy(shell):
 def test_enroll_skips_clutter_and_can_run_again(shell, fresh):
     shell.write({f"people/all/s{p}/{shot}.PNG": orl(p, shot) for p in (1, 2) for shot in range(1, 11)})
     shell.write({"people/.DS_Store": b"x", "people/all/s1/notes.txt": b"x", "people/all/s2/Thumbs.db": b"x"})
-    shell.write({"people/all/s2/film.mov": bytes(MAX_BYTES + 1)})
+    shell.write({"people/all/s2/film.mov": bytes(MAX_BYTES + 1), "people/all/s2/README": b"x"})
     out, errors = shell.run("enroll", "people", "-c", fresh.name)
-    assert out == "Enrolled 20 faces of 2 subjects. Already there: 0. Refused: 0. Skipped: 4.\n"
+    assert out == "Enrolled 20 faces of 2 subjects (s1, s2). Already there: 0. Refused: 0. Skipped: 5.\n"
     assert "Created the collection" in errors
 
     again = json.loads(shell.run("enroll", "people", "-c", fresh.name, "--json")[0])
-    assert (again["enrolled"], again["duplicate"], len(again["files"])) == (0, 20, 24)
+    assert (again["enrolled"], again["duplicate"], len(again["files"])) == (0, 20, 25)
     assert face_counts(fresh) == {"s1": 10, "s2": 10}
-    assert MAX_IMAGE_BYTES == MAX_BYTES
+
+
+def test_enroll_never_guesses_several_people_into_one(shell, fresh):
+    shell.write({"p/ada/2019/1.png": orl(1, 1), "p/ada/2020/1.png": orl(1, 2)})
+    assert "one folder or ZIP" in shell.fails("enroll", "p/ada/2019", "p/ada/2020", "-c", fresh.name)
+    assert "--person-level 1" in shell.fails("enroll", "p", "-c", fresh.name)
+    shell.run("enroll", "p", "--person-level", 1, "-c", fresh.name)
+    assert face_counts(fresh) == {"ada": 2}
 
 
 def test_enroll_goes_by_a_sample_and_names_what_it_refuses(shell, fresh):
@@ -172,6 +178,7 @@ def test_train_shows_progress_and_the_report(shell, gallery):
 
 def test_identify_gives_a_table_or_json(shell, gallery):
     shell.write({"in/a.png": orl(1, 1), "in/deep/b.png": orl(2, 1), "in/notes.txt": b"x", "bad.jpg": b"x"})
+    shell.write({"in/README": b"x"})
     heading, *rows = (
         line.split() for line in shell.run("identify", "in", "-c", gallery.name)[0].splitlines()
     )

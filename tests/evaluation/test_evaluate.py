@@ -13,7 +13,7 @@ from app.errors import ProductError
 from app.evaluation.baselines import BASELINES
 from app.evaluation.data import load
 from app.evaluation.protocol import Experiment, Protocol
-from tests.data import orl, orl_pixels, shared
+from tests.data import encode, orl, orl_photo, orl_pixels, shared
 
 NAMES = ["=1+1", "<img src=x>", "Ада", "$\\x$", "s5", "s6"]
 
@@ -26,7 +26,7 @@ def run(*arguments):
 
 def results(*arguments):
     answer = json.loads(run(*arguments, "--json").stdout)
-    assert list(answer) == ["results"]
+    assert list(answer) == ["results", "skipped_files"]
     return answer["results"]
 
 
@@ -157,6 +157,7 @@ def test_a_malformed_mat_file_names_its_fault(tmp_path, content, cause):
     [
         (["--train-per-person", "6"], "at least 7 images"),
         (["--train-per-person", "2,0"], "numbers from 1"),
+        (["--engine", "fisherfaces", "--train-per-person", "1"], "fisherfaces has too little"),
         (["--engine", "magic"], "eigenfaces"),
         (["--option", "order"], "NAME=VALUE"),
         (["--engine", "kdda-svm", "--option", "order=2"], "Its options are"),
@@ -182,3 +183,17 @@ def test_the_paper_engine_reproduces_extended_yale_b():
     assert experiment.run(create_engine("volterra-paper", {}, "crops"), 5).error == pytest.approx(
         6.35, abs=1.5
     )
+
+
+def test_a_guessed_framing_that_loses_many_faces_is_refused(tmp_path):
+    files = {f"s{p}/{s}.png": orl_photo((p, s)) for p in (1, 2) for s in (1, 2)}
+    write(tmp_path, files | {f"s{p}/dark.png": encode(np.zeros((192, 168), np.uint8)) for p in (1, 2)})
+    arguments = tmp_path, "--engine", "eigenfaces", "--train-per-person", 1, "--splits", 1, "--json"
+    with pytest.raises(ProductError, match=r"2 of the 6 images .* --framing crops"):
+        run(*arguments)
+    assert json.loads(run(*arguments, "--framing", "photos").stdout)["skipped_files"] == 2
+
+
+def test_notes_beside_every_image_do_not_decide_the_framing(tmp_path):
+    files = {f"s{p}/{name}": data for p in range(1, 26) for name, data in [("a.txt", b"x"), ("b", orl(p, 1))]}
+    assert load(write(tmp_path, files)).framing == "crops"

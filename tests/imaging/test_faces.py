@@ -162,3 +162,14 @@ def test_recall_is_no_lower_than_a_full_hog_scan():
         theirs += len(hog.scan(to_grey(photo.pixels()), extent / 2, extent, photo.height / 6))
         ours += len(find_faces(photo, "photos"))
     assert ours >= theirs > 90
+
+
+def test_small_faces_are_found_across_a_gap_in_size():
+    heads = [(1, 100, 300, 220)] + [(3 + i, 600 + 200 * i, 400, 70) for i in range(6)]
+    assert_all_found(faces_in(encode(scene(2000, 1000, heads), "JPEG")), heads)
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_turned_group_is_found(quarters):
+    group = scene(1920, 1080, [(1 + i, 100 + 220 * i, 400, 100) for i in range(8)])
+    assert [face.turn for face in faces_in(encode(np.rot90(group, quarters), "JPEG"))] == [90 * quarters] * 8

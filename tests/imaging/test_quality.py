@@ -41,6 +41,8 @@ def test_all_of_orl_is_enrollable(size):
 )
 def test_hard_light_is_no_reason_to_refuse(name, side, nearly_black):
     rows = loadmat(shared(f"crops/{name}.mat"))["fea"].astype(np.uint8)
+    if name.startswith("PIE"):
+        rows = np.delete(rows, 8997, axis=0)  # A white wedge on black, with no face in it.
     visible = rows[np.argsort(rows.mean(axis=1))[nearly_black:]]
     assert {refusal(crop(row.reshape(side, side, order="F"))) for row in visible} == {None}
 
@@ -53,6 +55,8 @@ def test_blank_and_noise_are_featureless(side, format):
         np.zeros((side, side)),
         np.full((side, side, 3), 200),
         np.tile(np.linspace(0, 255, side), (side, 1)),
+        255 * (np.indices((side, side))[1] > side / 2),
+        200 * np.tri(side),
         rng.integers(0, 256, (side, side, 3)),
         rng.normal(30, 6, (side, side)),
     ):
