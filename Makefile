@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
+PEERS ?= .venv-peers
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: run test lint install install-dev constraints
+.PHONY: run test lint speed install install-dev constraints
 
 run: install
 	$(BIN)/volterrafaces serve $(ARGS)
@@ -33,6 +34,17 @@ $(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into $(VENV), with the test tools. This takes a few minutes."
 	$(INSTALL) '.[dev]'
 	@touch $@ $(VENV)/installed
+
+speed: install-dev $(PEERS)/installed
+	$(BIN)/python -m benchmarks.speed $(PEERS)/bin/python $(ARGS)
+
+# The peers need conda-forge's dlib, which has BLAS, and an OpenCV that clashes with ours.
+$(PEERS)/installed:
+	micromamba create --yes --quiet --prefix $(abspath $(PEERS)) --channel conda-forge \
+		python=3.11 dlib 'libblas=*=*openblas' numpy pillow pip
+	$(PEERS)/bin/python -m pip install --quiet --no-deps \
+		opencv-contrib-python-headless face_recognition face_recognition_models 'setuptools<80'
+	@touch $@
 
 # The secrets that docker-compose.yml asks for.
 .env:
