@@ -33,7 +33,7 @@ def repository(folder):
 def test_an_install_serves_from_an_empty_folder(tmp_path, source):
     environment = tmp_path / "environment"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
-    # The dependencies are borrowed. A folder added this way has its .pth files ignored, so the checkout is not.
+    # Borrow the dependencies. The .pth files of a folder added this way are ignored, so the checkout is too.
     (packages,) = environment.glob("lib/*/site-packages")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     install = ["install", "--no-deps", "--no-build-isolation", "--ignore-installed", source(tmp_path)]

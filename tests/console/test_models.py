@@ -2,12 +2,11 @@ import socket
 import sqlite3
 from contextlib import ExitStack, closing
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.api_client import Collection, ok
 from tests.console.browser import settle
-from tests.data import orl, require
+from tests.data import orl
 from tests.servers import ADMIN_KEY, Server, wait_for
 
 
@@ -52,8 +51,7 @@ def test_a_poor_report_offers_hybrid_and_a_refusal_names_the_fix(console, collec
     collection.train()
     page = console.open(collection, "training")
     console.shows("does poorly on this gallery")
-    require(hasattr(pytest.importorskip("app.engines.hybrid"), "HybridEngine"), "hybrid is absent")
-    console.allow(409, 422)
+    console.allow(409)
     console.press("Switch to hybrid")
     expect(page.locator(".toast")).to_contain_text("volterrafaces models pull")
 
