@@ -10,6 +10,7 @@ from app.core.gaps import NORMAL_GAPS, baseline, fit_tail, typical_gap, usual_de
 from app.engines.calibration import Calibration
 from app.engines.results import Finding
 from app.engines.trials import Trial
+from app.imaging.types import Framing
 
 # The cohort's calibration counts for as much as this many independent strangers.
 _PRIOR_STRANGERS = 12
@@ -17,6 +18,10 @@ _PRIOR_STRANGERS = 12
 _PRIOR_EXCESSES = 100
 # With a steeper decay, the loosest rate would need no gap at all.
 _STEEPEST = 0.25
+# How far under the rate to aim, in factors of e. A model of crops owes most to the gallery, so the whole
+# gallery's tells strangers apart better than a fold's does, and that is a margin already.
+_CAUTION = {"photos": 0.6, "crops": 0.0}
+_PAIR_CAUTION = 0.6
 
 
 def true_strangers(strangers: list[Trial], findings: list[Finding]) -> list[Trial]:
@@ -37,7 +42,9 @@ def true_strangers(strangers: list[Trial], findings: list[Finding]) -> list[Tria
     ]
 
 
-def fit_calibration(prior: Calibration, strangers: list[Trial], pairs: list[float]) -> Calibration:
+def fit_calibration(
+    prior: Calibration, strangers: list[Trial], pairs: list[float], framing: Framing
+) -> Calibration:
     strangers = list({trial.shot: trial for trial in strangers if trial.ranking.rivals()}.values())
     if len(strangers) < 2:
         return prior
@@ -47,19 +54,19 @@ def fit_calibration(prior: Calibration, strangers: list[Trial], pairs: list[floa
     trust = independent**2 / (independent**2 + _PRIOR_STRANGERS**2)
     # A tail takes more people to measure than a level does.
     tail_trust = independent / (independent + _PRIOR_STRANGERS * 1.5)
-    # Aim under the rate, in factors of e: the folds have smaller models, and few people show few look-alikes.
-    caution = 0.6 + 1 / math.sqrt(independent)
+    # Few people show few look-alikes.
+    doubt = 1 / math.sqrt(independent)
 
     subjects = round(np.mean([trial.subjects for trial in strangers]))
     floor = trust * _typical_rivals(strangers, subjects) + (1 - trust) * prior.floor
     gaps = [trial.ranking.evidence[0] - baseline(trial.ranking.rivals(), floor) for trial in strangers]
     gap, decay = fit_tail(np.array(gaps), usual_decay(subjects), _PRIOR_EXCESSES)
-    unit = _shrink(max(gap + caution * decay, 0), prior.unit(subjects), tail_trust)
+    unit = _shrink(max(gap + (_CAUTION[framing] + doubt) * decay, 0), prior.unit(subjects), tail_trust)
 
     level = prior.level
     if pairs:
         high, rise = fit_tail(np.array(pairs))
-        level = _shrink(high + caution * rise, level, trust)
+        level = _shrink(high + (_PAIR_CAUTION + doubt) * rise, level, trust)
     return replace(
         prior,
         level=level,

@@ -18,6 +18,7 @@ from app.engines.registry import DEFAULT_ENGINE, starter_for
 from app.engines.report import Report
 from app.engines.results import Finding
 from app.engines.trials import Task, Trial, Trials, refit, run_trials
+from app.imaging.types import Framing
 
 # How many faces are tested. A model without a sketch scores each against all the others.
 _SAMPLE, _SAMPLE_WITHOUT_SKETCH = 6000, 1200
@@ -60,7 +61,7 @@ def train(
             notes.append("The built-in starter model did clearly better on held-out faces, so it stays.")
             fitted, model, prior = None, starter, starter_calibration(starter)
             trials = tester.test(model, prior, refitting=False)
-    calibration, strangers, findings = _calibrate(prior, trials)
+    calibration, strangers, findings = _calibrate(prior, trials, engine.framing)
     figures = measure(trials.members, strangers, calibration, rate)
     report = Report(
         engine=engine.name,
@@ -113,14 +114,16 @@ class _Tester:
         return results
 
 
-def _calibrate(prior: Calibration, trials: Trials) -> tuple[Calibration, list[Trial], list[Finding]]:
+def _calibrate(
+    prior: Calibration, trials: Trials, framing: Framing
+) -> tuple[Calibration, list[Trial], list[Finding]]:
     """Wrong labels pass for false matches and blunt the check that finds them, so the two take turns."""
-    calibration = fit_calibration(prior, trials.strangers, trials.pairs)
+    calibration = fit_calibration(prior, trials.strangers, trials.pairs, framing)
     calibration = replace(calibration, spread=min(calibration.spread, prior.spread))
     for _ in range(3):
         findings = check_gallery(trials.checks, calibration)
         strangers = true_strangers(trials.strangers, findings)
-        calibration = fit_calibration(prior, strangers, trials.pairs)
+        calibration = fit_calibration(prior, strangers, trials.pairs, framing)
     return calibration, strangers, findings
 
 
