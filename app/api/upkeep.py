@@ -5,8 +5,8 @@ from threading import Event, Thread
 import structlog
 
 from app.errors import UnavailableError
-from app.imaging.faces import warm_up
 from app.services.context import Context
+from app.services.health import warm_up
 
 log = structlog.get_logger()
 

@@ -1,10 +1,19 @@
-"""What the database says about the service as a whole."""
+"""Whether the service as a whole is ready, and how much it holds."""
 
 from sqlalchemy import func, select
 
 from app.db.migrations import refuse_newer_schema
 from app.db.tables import Collection, Erasure, Face, Subject, Training
+from app.engines.calibration import starter_calibration
+from app.engines.registry import DEFAULT_ENGINE, create_engine, starter_for
+from app.imaging import faces
 from app.services.context import Context
+
+
+def warm_up() -> None:
+    """Compile the detector's and the default engine's loops, which the first request would wait for."""
+    faces.warm_up()
+    starter_calibration(starter_for(create_engine(DEFAULT_ENGINE, {}, "photos")))
 
 
 def check_database(ctx: Context) -> None:
