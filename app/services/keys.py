@@ -104,7 +104,9 @@ def _view(row: AnyRow) -> KeyView:
 
 def list_keys(ctx: Context, window: Window) -> Page[KeyView]:
     with ctx.db.read() as session:
-        return paged(session, _KEYS.add_columns(ApiKey.label, ApiKey.created_at), ApiKey.pk, window, _view)
+        return paged(
+            session, _KEYS.add_columns(ApiKey.label, ApiKey.created_at), ApiKey.pk, window, _view, True
+        )
 
 
 def revoke_key(ctx: Context, id: str) -> None:

@@ -92,8 +92,10 @@ def console(browser, sqlite_server):
 
 
 @pytest.fixture
-def collection(sqlite_server):
+def collection(sqlite_server, console):
     """The console uses only the API, so one kind of database is enough."""
     created = Collection.create(sqlite_server.http)
     yield created
+    # An open page would go on polling the deleted collection.
+    console.page.close()
     created.delete()

@@ -160,6 +160,7 @@ def test_a_collection_is_created_changed_and_deleted(console, sqlite_server):
     page.get_by_label("Name", exact=True).fill("Door.1")
     console.confirm("Create")
     expect(page).to_have_url(re.compile("#/Door.1/people"))
+    expect(page.get_by_label("Collection", exact=True)).to_have_value("Door.1")
     page.get_by_role("link", name="Settings").click()
     page.get_by_label("Engine").select_option("volterra-paper")
     page.get_by_label("False-match rate").fill("0.1")

@@ -25,7 +25,7 @@ def create_key(request: Request, body: keys.KeyCreate) -> keys.NewKey:
 
 @router.get("/keys", openapi_extra=needs("admin"))
 def list_keys(request: Request, window: Annotated[Window, Query()]) -> Page[keys.KeyView]:
-    """The keys made through the API. The configured admin key is not among them."""
+    """The keys made through the API, newest first. The configured admin key is not among them."""
     return keys.list_keys(context(request), window)
 
 
