@@ -49,7 +49,7 @@ def evaluate(
     from rich.console import Console
     from rich.progress import Progress as Bars
 
-    from app.config import Settings
+    from app.config import load_settings
     from app.engines.registry import configure
     from app.evaluation.data import load
     from app.evaluation.methods import method_class
@@ -59,7 +59,7 @@ def evaluate(
     # Whatever can be refused is refused before the first image is read.
     sizes, mat_shape = _sizes(train_per_person, fixed_test=test is not None), _shape(shape)
     _check_writable(predictions, report)
-    kind, options, models = method_class(engine), _options(option or []), Settings().models_path
+    kind, options, models = method_class(engine), _options(option or []), load_settings().models_path
     if size and "size" in kind.options_type.model_fields:
         options, size = options | {"size": size}, None
     configure(kind, options, framing or "crops", models).check_ready()

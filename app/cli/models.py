@@ -23,12 +23,12 @@ def pull(
     ] = None,
 ) -> None:
     """Download the two files into VOLTERRA_MODELS_DIR, and check their hashes."""
-    from app.config import Settings
+    from app.config import load_settings
     from app.engines.hybrid.files import PUBLISHER, SHA256, is_intact
 
     if source is not None and not source.startswith(("http://", "https://")):
         raise InvalidError("invalid_url", "The URL must start with http:// or https://.")
-    folder = Settings().models_path
+    folder = load_settings().models_path
     for name in SHA256:
         if is_intact(folder / name):
             say(f"{name} is already there.")

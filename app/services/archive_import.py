@@ -75,7 +75,7 @@ def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 def _faces_done(session: Session, collection: Collection | None, contents: Contents) -> int | None:
     """How many faces an earlier import of this archive stored, or None for a new or empty collection.
 
-    Only what an interruption leaves is taken up: anything else could bring back someone who was erased.
+    Only what an interruption could leave is taken up, so an erased subject does not come back.
     """
     if collection is None:
         return None

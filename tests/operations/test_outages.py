@@ -50,7 +50,8 @@ class PrivatePostgres:
 
 @contextmanager
 def private_postgres():
-    require(shutil.which("pg_config"), "pg_config is not installed")
+    programs = shutil.which("pg_config") and subprocess.getoutput("pg_config --bindir")
+    require(programs and Path(programs, "initdb").exists(), "PostgreSQL's server is not installed")
     with TemporaryDirectory() as folder:
         postgres = PrivatePostgres(folder)
         try:

@@ -78,6 +78,8 @@ def refusal(error: errors.ProductError | RequestValidationError | HTTPException)
         return reply(error.status_code, Code.OTHER, error.detail)
     if isinstance(error, RequestValidationError):
         return reply(400, _code_of_invalid(error), describe_invalid(error))
+    if error.code == "network_files_missing":
+        return fault(500, error.detail)
     if (status := status_of(error)) >= 500:
         return fault(status, error.detail)
     code = _CODES.get(error.code, _CODES.get(type(error), Code.OTHER))
