@@ -9,7 +9,7 @@ import typer
 
 from benchmarks.tables import DOCS, markdown_table, replace_section
 
-SECTIONS = ("crops", "photos", "scale", "load", "interfaces")
+SECTIONS = ("crops", "photos", "scale", "load", "interfaces", "limits")
 
 
 def main(peers_python: Path, only: list[str] = SECTIONS, save: bool = True):
