@@ -57,6 +57,15 @@ def _limited(request: Request, limit: int) -> Receive:
     return receive
 
 
+async def _authenticate(request: Request, key: bytes) -> Caller:
+    ctx = context(request)
+    return (
+        keys.authenticate(ctx, key)
+        if ctx.db.is_local
+        else await run_in_threadpool(keys.authenticate, ctx, key)
+    )
+
+
 class GuardedRoute(APIRoute):
     """A route that does not say what it `needs` fails as the application is built."""
 
@@ -78,9 +87,7 @@ class GuardedRoute(APIRoute):
 
         async def guarded(request: Request) -> Response:
             key = self.key_of(request).encode("latin-1")
-            who = keys.configured_admin(key, request.app.state.admin_key) or await run_in_threadpool(
-                keys.authenticate, context(request), key
-            )
+            who = keys.configured_admin(key, request.app.state.admin_key) or await _authenticate(request, key)
             who.require(role)
             self.check_scope(request, who, role)
             request.state.caller = who

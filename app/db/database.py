@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, Executable, create_engine, exc
@@ -42,28 +43,35 @@ def busy() -> DatabaseError:
 class Database:
     """Postgres as it is; `SqliteDatabase` adds what SQLite needs."""
 
+    # Whether `first` waits for no network and no lock, so that it is quicker than a change of thread.
+    is_local = False
+
     def __init__(self, url: URL, **connect_args: Any) -> None:
-        self.engine: Engine = create_engine(
-            url,
-            hide_parameters=True,
-            pool_size=8,
-            max_overflow=8,
-            pool_timeout=WAIT_SECONDS,
-            pool_pre_ping=url.get_backend_name() != "sqlite",
-            connect_args=connect_args,
+        pool = partial(
+            create_engine, url, hide_parameters=True, pool_timeout=WAIT_SECONDS, connect_args=connect_args
         )
+        self.engine: Engine = pool(pool_size=6, max_overflow=6, pool_pre_ping=not self.is_local)
+        # One round trip a query, on connections that no waiting writer can use up.
+        self._lookups: Engine = pool(pool_size=4, max_overflow=0, isolation_level="AUTOCOMMIT")
 
     @contextmanager
-    def connect(self) -> Iterator[Connection]:
+    def connect(self, engine: Engine | None = None) -> Iterator[Connection]:
         try:
-            with self.engine.connect() as connection:
+            with (engine or self.engine).connect() as connection:
                 yield connection
         except (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError) as error:
             raise _unavailable(error) from error
 
     def first(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> AnyRow | None:
-        """One query with no session around it, for the paths that every request takes."""
-        with self.connect() as connection:
+        """One query with no transaction around it, for the paths that every request takes."""
+        with self.connect(self._lookups) as connection:
+            try:
+                return connection.execute(statement, parameters).first()
+            except exc.DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+            # The connection was from before a restart of the server. The next one is new.
+            connection.rollback()
             return connection.execute(statement, parameters).first()
 
     def read(self) -> AbstractContextManager[Session]:
@@ -106,4 +114,5 @@ class Database:
         return True
 
     def close(self) -> None:
+        self._lookups.dispose()
         self.engine.dispose()

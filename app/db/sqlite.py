@@ -35,6 +35,8 @@ def _empty_log(connection: Connection, patience: float) -> bool:
 
 
 class SqliteDatabase(Database):
+    is_local = True
+
     def __init__(self, url: URL, path: Path) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # The write-ahead log takes its permissions from this file.
