@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from app.core.pooling import compiled
+from app.core.pooling import compiled, inlined
 from app.core.types import Floats, Ints
 
 # (n, p, 2, DIMENSIONS): for each face and patch, a vector of length `UNIT` for each half.
@@ -42,7 +42,7 @@ def embed(features: Floats, means: Floats, bases: Floats, codes: Codes, first: i
                     codes[n, first + p, half, j] = np.int8(np.rint(value))
 
 
-@compiled
+@inlined
 def _mean_lengths(gallery: Codes, rows: Ints, mirror: bool, sums: NDArray[np.int32], lengths: Floats) -> None:
     """The lengths (p, 2) of the sums of the codes in `rows`: each half's own, or with `mirror` of both."""
     flat = sums.reshape(-1)
@@ -62,7 +62,7 @@ def _mean_lengths(gallery: Codes, rows: Ints, mirror: bool, sums: NDArray[np.int
         lengths[p, 0], lengths[p, 1] = np.sqrt(left), np.sqrt(right)
 
 
-@compiled
+@inlined
 def _products(probe: Codes, face: Codes, products: Floats) -> None:
     """For each half of each patch, (p, 2) flat: the dot products with the same half, and with the other."""
     for p in range(len(probe)):

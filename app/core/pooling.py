@@ -110,6 +110,8 @@ def _tents(points: int, cells: int, reach: float = 1.0, keep: tuple[int, int] | 
 
 # The loops below run over flat rows, and index with unsigned numbers, so that they compile to vector code.
 compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# For what those loops call. Compiled apart, it would round differently once loaded from the cache.
+inlined = njit(fastmath=True, error_model="numpy", inline="always")
 
 
 @compiled
@@ -124,7 +126,7 @@ def _halves(images: Bytes, sources: NDArray[np.uint64], width: int, tones: Float
     return halves
 
 
-@compiled
+@inlined
 def _mix(weights: Floats, rows: Floats, mixed: Floats) -> None:
     """mixed = weights @ rows, for weights that are mostly zero."""
     for i in range(len(weights)):
@@ -139,7 +141,7 @@ def _mix(weights: Floats, rows: Floats, mixed: Floats) -> None:
                     target[x] += weight * source[x]
 
 
-@compiled
+@inlined
 def _convolve(window: Floats, span: int, mask: Floats, response: Floats) -> None:
     """A K (eq. 8) without forming A, for a flat window and response whose rows are `span` apart."""
     for i in range(len(response)):
@@ -168,11 +170,11 @@ def _pooled_rows(halves: Floats, masks: Floats, down: Floats) -> Floats:
                         window[np.uint64(y * span + x)] = halves[n, top + y, np.uint64(left + x)]
                 for k in range(kernels):
                     _convolve(window, span, masks[row, column, k], response)
+                    first = k * width + left
                     for y in range(tile):
+                        line = parts[top + y]
                         for x in range(tile):
-                            parts[top + y, np.uint64(k * width + left + x)] = response[
-                                np.uint64(y * span + x)
-                            ]
+                            line[np.uint64(first + x)] = response[np.uint64(y * span + x)]
         for y in range(side):
             signed, negative = parts[y, : kernels * width], parts[y, kernels * width :]
             for x in range(len(signed)):
@@ -182,7 +184,7 @@ def _pooled_rows(halves: Floats, masks: Floats, down: Floats) -> Floats:
     return pooled
 
 
-@compiled
+@inlined
 def _even_out(cells: Floats, blur_down: Floats, blur_across: Floats) -> None:
     """Replace cells (columns, rows, 2 k) by the roots of their shares of the contrast around them."""
     columns, rows, channels = cells.shape
