@@ -49,7 +49,8 @@ def proxy(behind):
 
 
 def test_the_api_and_its_locations_work_under_the_sub_path(proxy):
-    ok(proxy.get("/readyz"))
+    # The proxy may reach the one of the two processes that is still loading.
+    wait_for(lambda: proxy.get("/readyz").is_success)
     created = proxy.post("/v1/collections", json={"name": "proxied"})
     collection = Collection(proxy, "proxied")
     populate(collection, range(3))
