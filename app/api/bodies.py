@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from app.errors import InvalidError, UnavailableError
-from app.imaging.decode import MAX_BYTES
+from app.imaging.limits import MAX_BYTES
 
 MAX_FILES = 200
 MAX_ENROLLMENT_BYTES = 512 << 20
@@ -74,11 +74,15 @@ def files_of(form: FormData, field: str) -> list[UploadFile]:
     return files
 
 
-async def one_file(form: FormData, field: str) -> bytes:
+def only_file(form: FormData, field: str) -> UploadFile:
     file, *more = files_of(form, field)
     if more:
         raise InvalidError("too_many_files", f"Send one `{field}` a request.")
-    return await file.read()
+    return file
+
+
+async def one_file(form: FormData, field: str) -> bytes:
+    return await only_file(form, field).read()
 
 
 def text_of(form: FormData, field: str) -> str | None:

@@ -1,7 +1,6 @@
 """The running service, as the commands reach it: over HTTP, like any client."""
 
 import ipaddress
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -14,7 +13,7 @@ from app.cli.failures import DeniedError, RefusedError, UnreachableError
 from app.cli.terminal import progress_bar, warn
 from app.config import Settings, load_settings
 from app.errors import InvalidError, ProductError
-from app.services.fields import COLLECTION_NAME
+from app.services.fields import check_collection_name
 
 _PATIENCE_SECONDS = 60
 _TIMEOUT = httpx.Timeout(300, connect=10)
@@ -23,10 +22,7 @@ _ARCHIVE_TIMEOUT = httpx.Timeout(300, connect=10, read=None)
 
 
 def collection_path(name: str) -> str:
-    if not re.fullmatch(COLLECTION_NAME, name):
-        raise InvalidError(
-            "invalid_name", "A collection's name is 1 to 64 letters, digits, dots, hyphens or underscores."
-        )
+    check_collection_name(name)
     return f"/v1/collections/{name}"
 
 

@@ -14,7 +14,7 @@ from app.cli.client import Service, collection_path, is_loopback, parse_url
 from app.cli.enrolling import Picture, enroll_pictures, summarise
 from app.cli.failures import DeniedError, RefusedError, UnreachableError
 from app.errors import InvalidError, TooLargeError
-from app.imaging.decode import MAX_BYTES
+from app.imaging.limits import MAX_BYTES
 from app.services.fields import subject_name
 from app.services.file_results import FileResult, rejected
 

@@ -90,13 +90,9 @@ class Model(ABC):
         """Probes (m, ...) as rows (m, d) in the space of `sketch`."""
         raise NotImplementedError
 
-    def patch_votes(self, probe: NDArray[Any], enrolled: Enrolled) -> PatchVotes | None:
-        """Each patch's vote for each subject, or None for a model without patches."""
-        return None
-
     def vote(self, probe: NDArray[Any], enrolled: Enrolled) -> tuple[Floats, PatchVotes | None]:
-        """One probe's `score` (s,) and `patch_votes`. A model overrides this to find both in one pass."""
-        return self.score(probe[None], enrolled)[0], self.patch_votes(probe, enrolled)
+        """One probe's `score` (s,), and each patch's vote for each subject if the model has patches."""
+        return self.score(probe[None], enrolled)[0], None
 
     def ranked(
         self, probe: NDArray[Any], enrolled: Enrolled

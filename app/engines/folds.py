@@ -40,7 +40,7 @@ class Fold:
 def draw_sample(data: TrainingSet, limit: int) -> Sample:
     """Random subjects, with a bounded number of faces each, until there are about `limit` faces."""
     rng = np.random.default_rng(0)
-    by_subject = _blocks(data.subjects)
+    by_subject = rows_by_subject(data.subjects)
     most = min(max(_EACH_OF_MANY, limit // len(by_subject)), _EACH_OF_FEW)
     chosen, total = {}, 0
     for index in rng.permutation(len(by_subject)).tolist():
@@ -54,7 +54,7 @@ def draw_sample(data: TrainingSet, limit: int) -> Sample:
     return Sample(data.prepared[rows], data.subjects[rows], rows, shots)
 
 
-def _blocks(subjects: Ints) -> list[Ints]:
+def rows_by_subject(subjects: Ints) -> list[Ints]:
     """Each subject's rows, in order of first appearance, so that the values of the ids decide nothing."""
     order = np.argsort(subjects, kind="stable")
     return sorted(np.split(order, np.flatnonzero(np.diff(subjects[order])) + 1), key=lambda rows: rows[0])
@@ -76,7 +76,7 @@ def _first_of_shot(prepared: Bytes) -> Ints:
 
 def split(sample: Sample) -> list[Fold]:
     """Every subject is a stranger once. Nobody's only shot is held out as a member's."""
-    blocks = _blocks(sample.subjects)
+    blocks = rows_by_subject(sample.subjects)
     people = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
     turns = np.random.default_rng(0).permutation(len(blocks))[people]
     shots = [np.unique(sample.shots[block], return_inverse=True)[1] for block in blocks]

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from app.core.types import Ints, Progress
+from app.engines.folds import rows_by_subject
 from app.engines.paper_options import PaperOptions
 
 FOLDS = 5
@@ -22,10 +23,7 @@ _USUAL_PATCH = 8
 def folds(subjects: Ints) -> list[tuple[Ints, Ints]]:
     """The training rows and held-out rows of each fold, or no folds if there is too little to tell."""
     rng = np.random.default_rng(0)
-    order = np.argsort(subjects, kind="stable")
-    # In order of appearance, so that the folds do not depend on the ids' values.
-    people = sorted(np.split(order, np.flatnonzero(np.diff(subjects[order])) + 1), key=lambda rows: rows[0])
-    groups = [rng.permutation(rows)[:_MAX_FACES_EACH] for rows in people if len(rows) > 1]
+    groups = [rng.permutation(rows)[:_MAX_FACES_EACH] for rows in rows_by_subject(subjects) if len(rows) > 1]
     if len(groups) < 3 or sum(map(len, groups)) < _MIN_PROBES:
         return []
     rows = np.concatenate([groups[i] for i in rng.permutation(len(groups))])[:_MAX_FACES]

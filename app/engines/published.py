@@ -102,6 +102,3 @@ class PublishedModel(Model):
         features = probe[: self._feature_bytes].view(np.float32).reshape(self._feature_shape)
         order, votes = self.order(features, enrolled.vectors.view(np.float32), enrolled)
         return self.score(probe[None], enrolled)[0], order, votes
-
-    def patch_votes(self, probe: Bytes, enrolled: Enrolled) -> PatchVotes | None:
-        return self.ranked(probe, enrolled)[2]

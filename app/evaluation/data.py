@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from app.core.types import Progress, no_progress
 from app.errors import InvalidError, ProductError, UnreadableError
-from app.imaging.decode import MAX_BYTES, open_photo
+from app.imaging.decode import open_photo
 from app.imaging.faces import MAX_FACE_SIDE, find_faces, pick_face
 from app.imaging.folders import walk
+from app.imaging.limits import MAX_BYTES
 from app.imaging.render import render
 from app.imaging.resample import fit_within
 from app.imaging.types import FaceImage, Framing, Pixels

@@ -12,7 +12,7 @@ import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from app.errors import ProductError, TooLargeError, UnreadableError
-from app.imaging.limits import MAX_BYTES as MAX_BYTES
+from app.imaging.limits import MAX_BYTES
 from app.imaging.types import Pixels
 
 MAX_PIXELS = 120_000_000

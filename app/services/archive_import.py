@@ -15,13 +15,13 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from app.db.tables import Collection, Face, Subject
-from app.errors import ConflictError, InvalidError, NotFoundError
+from app.errors import ConflictError, NotFoundError
 from app.services import audit
 from app.services.archive_contents import Contents
 from app.services.collections import CollectionView, checked_options, get_collection
 from app.services.context import Context
 from app.services.face_store import EnrolledFace, FramingChangedError, store_faces
-from app.services.lookup import is_collection_name
+from app.services.fields import check_collection_name
 from app.services.subjects import search_text
 
 Item = TypeVar("Item")
@@ -36,15 +36,8 @@ class Imported(BaseModel):
     faces_created: int = Field(description="Fewer than the archive's if an earlier import brought the rest.")
 
 
-def check_name(name: str) -> None:
-    if not is_collection_name(name):
-        raise InvalidError(
-            "invalid_name", "A collection's name is 1 to 64 letters, digits, dots, hyphens or underscores."
-        )
-
-
 def import_collection(ctx: Context, name: str, file: IO[bytes]) -> Imported:
-    check_name(name)
+    check_collection_name(name)
     contents = Contents(file)
     settings = contents.manifest.collection
     settings.options = checked_options(ctx, settings.engine, settings.options)

@@ -4,8 +4,8 @@ from functools import partial
 from typing import IO
 
 from app.errors import InvalidError, ProductError
-from app.imaging.decode import MAX_BYTES
 from app.imaging.folders import sort_out
+from app.imaging.limits import MAX_BYTES
 from app.services import file_results
 from app.services.context import Context
 from app.services.enrollment import Upload, enroll_each, owner_of

@@ -5,8 +5,9 @@ from contextlib import suppress
 from sqlalchemy import ColumnElement, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
-from app.db.tables import Collection, Erasure, Face, ModelVersion
+from app.db.tables import Collection, Erasure, Face, ModelVersion, Subject
 from app.errors import UnavailableError
+from app.services import audit
 from app.services.changes import announce, count_changes
 from app.services.context import Context
 from app.services.trainings import enqueue
@@ -21,6 +22,17 @@ def erase_faces(session: Session, collection: Collection, which: ColumnElement[b
     if not session.scalar(select(exists().where(Face.collection_pk == collection.pk))):
         _start_afresh(session, collection)
     enqueue(session, collection, "erasure")
+
+
+def erase_subjects(session: Session, collection: Collection, which: ColumnElement[bool]) -> int:
+    """Delete subjects with their faces, and return how many there were."""
+    ids = session.scalars(select(Subject.id).where(which)).all()
+    for id in ids:
+        audit.record(session, "subject.delete", collection, id)
+    if ids:
+        erase_faces(session, collection, Face.subject_pk.in_(select(Subject.pk).where(which)))
+        session.execute(delete(Subject).where(which))
+    return len(ids)
 
 
 def _start_afresh(session: Session, collection: Collection) -> None:

@@ -1,6 +1,7 @@
 """Values that clients send, with the rules that hold wherever they appear."""
 
 import json
+import re
 import unicodedata
 from typing import Annotated, Any
 
@@ -64,6 +65,17 @@ def subject_name(text: str) -> str:
     except ValidationError as error:
         cause = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise InvalidError("invalid_name", f"Bad subject name: {cause}.") from None
+
+
+def is_collection_name(text: str) -> bool:
+    return re.fullmatch(COLLECTION_NAME, text) is not None
+
+
+def check_collection_name(text: str) -> None:
+    if not is_collection_name(text):
+        raise InvalidError(
+            "invalid_name", "A collection's name is 1 to 64 letters, digits, dots, hyphens or underscores."
+        )
 
 
 def folded(text: str) -> str:

@@ -8,17 +8,13 @@ from sqlalchemy.orm import Session
 
 from app.db.tables import Collection, Face, Subject, Training
 from app.errors import NotFoundError
-from app.services.fields import COLLECTION_NAME
+from app.services.fields import is_collection_name
 
 Member = TypeVar("Member", Subject, Face, Training)
 
 
 def is_id(text: str) -> bool:
     return re.fullmatch(r"[0-9a-fA-F-]{36}", text) is not None
-
-
-def is_collection_name(text: str) -> bool:
-    return re.fullmatch(COLLECTION_NAME, text) is not None
 
 
 def no_collection(name: str) -> NotFoundError:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.db.tables import Collection, Face, Subject
 from app.errors import ConflictError, NotFoundError
-from app.services import audit, subjects
+from app.services import subjects
 from app.services.context import Context
-from app.services.erasure import erase_faces
+from app.services.erasure import erase_subjects
 from app.services.fields import folded, subject_name
 from app.services.lookup import find_collection, subject_named
 
@@ -83,7 +83,7 @@ def delete_one(ctx: Context, name: str, text: str) -> Deleted:
         subject = _existing(session, collection, text)
         faces = session.scalar(select(func.count()).where(Face.subject_pk == subject.pk)) or 0
         deleted = Deleted(subject.name, faces)
-        _erase(session, collection, Subject.pk == subject.pk)
+        erase_subjects(session, collection, Subject.pk == subject.pk)
         return deleted
 
 
@@ -91,14 +91,4 @@ def delete_everyone(ctx: Context, name: str) -> int:
     """Empty the collection in one transaction. Its settings and keys stay."""
     with ctx.db.write() as session:
         collection = find_collection(session, name, lock=True)
-        return _erase(session, collection, Subject.collection_pk == collection.pk)
-
-
-def _erase(session: Session, collection: Collection, which: ColumnElement[bool]) -> int:
-    ids = session.scalars(select(Subject.id).where(which)).all()
-    for id in ids:
-        audit.record(session, "subject.delete", collection, id)
-    if ids:
-        erase_faces(session, collection, Face.subject_pk.in_(select(Subject.pk).where(which)))
-        session.execute(delete(Subject).where(which))
-    return len(ids)
+        return erase_subjects(session, collection, Subject.collection_pk == collection.pk)

@@ -9,7 +9,8 @@ from sqlalchemy import bindparam, select
 from app.db.database import Database, busy
 from app.db.tables import Collection
 from app.imaging.types import Framing
-from app.services.lookup import is_collection_name, no_collection
+from app.services.fields import is_collection_name
+from app.services.lookup import no_collection
 
 Result = TypeVar("Result")
 

@@ -13,7 +13,7 @@ from app.errors import ConflictError, InvalidError
 from app.services import audit
 from app.services.changes import announce, count_changes
 from app.services.context import Context
-from app.services.erasure import erase_faces
+from app.services.erasure import erase_subjects
 from app.services.fields import Input, Metadata, Name, folded, storable_json, subject_name
 from app.services.lookup import find, find_collection, subject_named
 from app.services.paging import Page, Window, paged
@@ -185,6 +185,4 @@ def delete_subject(ctx: Context, name: str, id: str) -> None:
     with ctx.db.write() as session:
         collection = find_collection(session, name, lock=True)
         subject = find(session, Subject, collection.pk, id)
-        audit.record(session, "subject.delete", collection, subject.id)
-        erase_faces(session, collection, Face.subject_pk == subject.pk)
-        session.execute(delete(Subject).where(Subject.pk == subject.pk))
+        erase_subjects(session, collection, Subject.pk == subject.pk)

@@ -19,7 +19,7 @@ from PIL import Image
 
 from app.cli.client import connect
 from app.cli.failures import DeniedError
-from app.imaging.decode import MAX_BYTES
+from app.imaging.limits import MAX_BYTES
 from tests.api_client import Collection
 from tests.data import orl, orl_photo
 from tests.servers import ADMIN_KEY, COMMAND, wait_for

@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 
 from app.errors import TooLargeError, UnreadableError
-from app.imaging.decode import MAX_BYTES, WORKING_PIXELS, open_photo
+from app.imaging.decode import WORKING_PIXELS, open_photo
+from app.imaging.limits import MAX_BYTES
 from tests.data import encode, orl_pixels, shared
 
 GREY = orl_pixels(1, 1)

@@ -22,11 +22,11 @@ from tests.servers import free_port, wait_for
 class PrivatePostgres:
     """A PostgreSQL that a test may crash. It refuses to run as root."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, programs):
         self.folder, self.port = Path(folder), free_port()
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
         self._user = "postgres" if os.geteuid() == 0 else None
-        self._programs = Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
+        self._programs = Path(programs)
         self.own(self.folder)
         self._run(
             "initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"
@@ -53,7 +53,7 @@ def private_postgres():
     programs = shutil.which("pg_config") and subprocess.getoutput("pg_config --bindir")
     require(programs and Path(programs, "initdb").exists(), "PostgreSQL's server is not installed")
     with TemporaryDirectory() as folder:
-        postgres = PrivatePostgres(folder)
+        postgres = PrivatePostgres(folder, programs)
         try:
             postgres.start()
             yield postgres

@@ -12,8 +12,9 @@ from fastapi.responses import StreamingResponse
 
 from app.api import bodies
 from app.api.guard import collection_router, context, needs
-from app.errors import InvalidError, UnavailableError
+from app.errors import UnavailableError
 from app.services import archive_export, archive_format, archive_import, bulk_enrollment
+from app.services.fields import check_collection_name
 from app.services.file_results import FileResults
 from app.services.state import read_state
 from app.services.uploads import Pick, parse_pick
@@ -64,10 +65,7 @@ async def _received(request: Request) -> AsyncIterator[tuple[IO[bytes], str | No
             yield body, None
         return
     async with bodies.read_form(request, spill=True) as form:
-        upload, *more = bodies.files_of(form, "file")
-        if more:
-            raise InvalidError("too_many_files", "Send one `file` a request.")
-        yield upload.file, bodies.text_of(form, "pick")
+        yield bodies.only_file(form, "file").file, bodies.text_of(form, "pick")
 
 
 @router.get(
@@ -90,7 +88,7 @@ async def import_collection(request: Request, collection: str) -> archive_import
 
     A bad archive changes nothing. An import that was cut short goes on when it is sent again.
     """
-    archive_import.check_name(collection)
+    check_collection_name(collection)
     async with _received(request) as (file, _):
         return await run_in_threadpool(archive_import.import_collection, context(request), collection, file)
 

@@ -9,7 +9,7 @@ from starlette.datastructures import UploadFile
 
 from app.api import bodies
 from app.api.guard import collection_router, context, needs
-from app.imaging.decode import MAX_BYTES
+from app.imaging.limits import MAX_BYTES
 from app.services import enrollment, faces
 from app.services.faces import FaceFilter, FaceUpdate, FaceView
 from app.services.paging import Page

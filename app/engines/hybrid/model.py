@@ -93,9 +93,6 @@ class HybridModel(Model):
         network = self._network_evidence(probe[None], enrolled)[0]
         return self.weight * network + (1 - self.weight) * self._patch_evidence(votes), patches
 
-    def patch_votes(self, probe: Bytes, enrolled: Enrolled) -> PatchVotes | None:
-        return self.vote(probe, enrolled)[1]
-
     def sketch(self, vectors: Bytes) -> Floats:
         sides = []
         if self.weight < 1:

@@ -87,9 +87,6 @@ class VolterraModel(Model):
         votes = self._votes(probe[None], enrolled)[0]
         return votes @ self._weights, PatchVotes(self.geometry.boxes, votes.T)
 
-    def patch_votes(self, probe: Codes, enrolled: Enrolled) -> PatchVotes:
-        return self.vote(probe, enrolled)[1]
-
     def sketch(self, vectors: Bytes) -> Floats:
         return self.sketch_probes(self._codes(vectors))
 
