@@ -1,6 +1,7 @@
 """An exported archive, read back and checked like any other input."""
 
 import io
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, TypeVar
@@ -17,9 +18,12 @@ from app.imaging.types import Box, FaceImage
 from app.services import archive_format as layout
 from app.services.archive_format import FaceRecord, Manifest, SubjectRecord
 from app.services.face_store import NewFace, Owner
-from app.services.zip_reading import Archive
+from app.services.zip_reading import Archive, too_large
 
 Record = TypeVar("Record", bound=BaseModel)
+
+# Blank lines are passed over, but not without end.
+_MAX_LINES = 3 * layout.MAX_RECORDS
 
 
 class _Heading(BaseModel):
@@ -106,6 +110,7 @@ class Contents:
     def _read_manifest(self) -> Manifest:
         with _at(layout.MANIFEST):
             text = self._archive.read(self._entry(layout.MANIFEST), layout.MAX_RECORD_BYTES)
+            text = text.removeprefix(BOM_UTF8)
             heading = _Heading.model_validate_json(text)
             if heading.format == layout.FORMAT and heading.version > layout.VERSION:
                 raise InvalidError(
@@ -122,16 +127,20 @@ class Contents:
 
     def _records(self, path: str, kind: type[Record]) -> Iterator[Record]:
         expected = self.manifest.subject_count if kind is SubjectRecord else self.manifest.face_count
-        number = 0
+        count = 0
         with _at(path):
             for number, line in enumerate(self._archive.lines(self._entry(path), layout.MAX_RECORD_BYTES), 1):
-                if number > expected:
+                if number > _MAX_LINES:
+                    raise too_large(f"The file has more than {_MAX_LINES:,} lines.")
+                if not (text := line.removeprefix(BOM_UTF8).strip()):
+                    continue
+                if (count := count + 1) > expected:
                     break
                 with _at(f"line {number}"):
-                    record = kind.model_validate_json(line)
+                    record = kind.model_validate_json(text)
                 yield record
-            if number != expected:
-                raise _invalid(f"The manifest counts {expected} lines, which is not what the file has.")
+            if count != expected:
+                raise _invalid(f"The manifest counts {expected} records, which is not what the file has.")
 
     def _check_subjects(self) -> set[str]:
         ids: set[str] = set()

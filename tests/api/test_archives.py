@@ -138,6 +138,17 @@ def test_an_export_is_a_manifest_and_ordinary_images(small_export):
     assert stored == encode(orl_pixels(1, 1), compress_level=1)
 
 
+def test_an_export_that_was_saved_again_in_an_editor_imports_the_same(sqlite_server, small_export):
+    saved = {
+        path: data if path.endswith(".png") else b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n \r\n") + b"\r\n"
+        for path, data in small_export.items()
+    }
+    clean, again = (held(imported(sqlite_server, zipped(files))) for files in (small_export, saved))
+    assert again == clean
+    endless = small_export | {"faces.jsonl": b"\n" * 2_000_000 + small_export["faces.jsonl"]}
+    refused(absent(sqlite_server).post("/import", content=zipped(endless)), 413, "archive_too_large")
+
+
 def test_an_empty_collection_moves_too(server):
     source = Collection.create(server.http, engine="kdda-svm", framing="photos")
     assert held(imported(server, export(source))) == held(source)
