@@ -1,8 +1,5 @@
 """Bad input: `python -m benchmarks.fuzz files sqlite`, and `python -m benchmarks.fuzz requests postgres`."""
 
-import re
-from pathlib import Path
-
 import typer
 
 from tests.operations.drills.contract import Contract
@@ -23,11 +20,8 @@ def files(database: DatabaseKind, cases: int = 10_600, seed: int = 0):
     """Damaged images, archives and forms."""
     with temporary_service(database) as service:
         fuzz = Fuzz(service, seed).run(cases)
-        peak = int(
-            re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{service.api.process.pid}/status").read_text())[1]
-        )
         print(f"Sent: {dict(fuzz.sent)}\nReplies: {dict(fuzz.codes.most_common())}")
-        print(f"The API's peak memory: {peak >> 10} MiB, under a cap of {MEMORY_CAP >> 20}")
+        print(f"The API's peak memory: {service.api.peak_bytes >> 20} MiB, under a cap of {MEMORY_CAP >> 20}")
         _finish(fuzz.failures + service.faults())
 
 

@@ -20,8 +20,7 @@ from app.engines.registry import create_engine
 from app.engines.training import train
 from app.evaluation.data import load
 from app.evaluation.protocol import Experiment, Protocol, Split
-from app.imaging.decode import open_photo
-from app.imaging.faces import find_faces, pick_face
+from app.imaging.faces import central_face
 from app.imaging.resample import resize
 from app.imaging.types import FaceImage
 from benchmarks.tables import DOCS, markdown_table, replace_section
@@ -182,9 +181,8 @@ def peer_open_set(run, embeddings, strangers, tolerance):
 
 def prepared_photos(engine, paths):
     for path in paths:
-        photo = open_photo(path.read_bytes())
-        if faces := find_faces(photo, "photos"):
-            yield engine.prepare(pick_face(faces, photo, "central").image)
+        if face := central_face(path.read_bytes()):
+            yield engine.prepare(face)
 
 
 def against_the_peer(run, trained, strangers, theirs):

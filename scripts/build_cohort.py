@@ -10,8 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from app.engines.cohort import COHORT_FILE, ZOOM
-from app.imaging.decode import open_photo
-from app.imaging.faces import find_faces, pick_face
+from app.imaging.faces import central_face
 from app.imaging.render import render
 
 FACES = 64
@@ -21,9 +20,8 @@ SIDE = 84
 def aligned_faces(folder: Path) -> np.ndarray:
     crops = []
     for path in sorted(folder.rglob("*.jpg")):
-        photo = open_photo(path.read_bytes())
-        if found := find_faces(photo, "photos"):
-            crops.append(render(pick_face(found, photo, "central").image, SIDE, zoom=ZOOM))
+        if face := central_face(path.read_bytes()):
+            crops.append(render(face, SIDE, zoom=ZOOM))
     return np.array(crops)
 
 

@@ -18,8 +18,7 @@ from app.engines.base import Arrays
 from app.engines.volterra.fitting import KERNEL, KERNEL_RIDGE, RIDGE, all_features, tile_masks, tile_scatters
 from app.engines.volterra.geometry import GEOMETRIES, Geometry, half_labels
 from app.engines.volterra.prior import prior_file
-from app.imaging.decode import open_photo
-from app.imaging.faces import find_faces, pick_face
+from app.imaging.faces import central_face
 from app.imaging.render import render
 from app.imaging.types import FaceImage, Framing
 
@@ -33,9 +32,8 @@ FEATURES_PER_FACTOR = 4
 def read_faces(folder: Path) -> tuple[list[FaceImage], Ints]:
     faces, labels = [], []
     for path in sorted(folder.glob("*/*.jpg")):
-        photo = open_photo(path.read_bytes())
-        if found := find_faces(photo, "photos"):
-            faces.append(pick_face(found, photo, "central").image)
+        if face := central_face(path.read_bytes()):
+            faces.append(face)
             labels.append(path.parent.name)
     return faces, np.unique(labels, return_inverse=True)[1]
 

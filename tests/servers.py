@@ -1,6 +1,7 @@
 """Real `volterrafaces` processes on real databases, for the tests and the benchmarks."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -72,6 +73,12 @@ class Process:
     @property
     def log(self):
         return self.log_file.read_text()
+
+    @property
+    def peak_bytes(self):
+        """The most memory that the running process has held."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) << 10
 
     def start(self):
         with self.log_file.open("ab") as log:

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from app.core.types import Progress, no_progress
 from app.errors import InvalidError, ProductError, UnreadableError
-from app.imaging.decode import open_photo
-from app.imaging.faces import MAX_FACE_SIDE, find_faces, pick_face
+from app.imaging.faces import MAX_FACE_SIDE, central_face
 from app.imaging.folders import walk
 from app.imaging.limits import MAX_BYTES
 from app.imaging.render import render
@@ -94,9 +93,8 @@ def _load_folder(root: Path, framing: Framing | None, progress: Progress, level:
     samples = []
     for done, (path, person) in enumerate(people.items()):
         try:
-            photo = open_photo(_read(root / path))
-            if faces := find_faces(photo, framing):
-                samples.append(Sample(path, person, pick_face(faces, photo, "central").image))
+            if face := central_face(_read(root / path), framing):
+                samples.append(Sample(path, person, face))
             else:
                 skipped[path] = _NO_FACE
         except ProductError as error:

@@ -48,6 +48,13 @@ def pick_face(faces: Sequence[FoundFace], photo: Photo, how: Literal["largest", 
     return max(faces, key=_area) if how == "largest" else min(faces, key=off_centre)
 
 
+def central_face(data: bytes, framing: Framing = "photos") -> FaceImage | None:
+    """The face that a labelled image file is about, if it shows any."""
+    photo = open_photo(data)
+    faces = find_faces(photo, framing)
+    return pick_face(faces, photo, "central").image if faces else None
+
+
 def warm_up() -> None:
     """Load the priors and compile the loops, so that the first request does not wait for them."""
     ramp = np.add.outer(np.arange(96), np.arange(96)).astype(np.uint8)

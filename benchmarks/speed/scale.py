@@ -1,9 +1,7 @@
 """Training, identifying, enrolling and deleting at 1,000, 10,000 and 100,000 faces."""
 
-import re
 from contextlib import closing
 from itertools import pairwise
-from pathlib import Path
 from statistics import mean, median
 
 import numpy as np
@@ -26,9 +24,7 @@ PROBES, CHANGES = 400, 40
 
 
 def peak_gigabytes(process):
-    return (
-        int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.process.pid}/status").read_text())[1]) / 2**20
-    )
+    return process.peak_bytes / 2**30
 
 
 def _in_process(url, name, probes):

@@ -16,7 +16,7 @@ from app.engines.registry import create_engine
 from app.engines.training import train
 from app.errors import InvalidError, ProductError
 from app.imaging.decode import open_photo
-from app.imaging.faces import find_faces, pick_face
+from app.imaging.faces import central_face, find_faces
 from app.imaging.types import FaceImage
 from tests.data import orl_photo, orl_pixels, shared
 from tests.engines.faces import gallery_of, names
@@ -182,8 +182,7 @@ def test_casual_photos_are_told_apart_from_one_photo_each():
     engine, rows = create_engine("hybrid", {}, "photos", network_files()), []
     for folder in sorted(shared("photos/lfw").iterdir())[:15]:
         for path in sorted(folder.iterdir())[:3]:
-            photo = open_photo(path.read_bytes())
-            rows.append(engine.prepare(pick_face(find_faces(photo, "photos"), photo, "central").image))
+            rows.append(engine.prepare(central_face(path.read_bytes())))
     rows, model = np.stack(rows), engine.starter()
     gallery = gallery_of(TrainingSet(rows[::3], np.arange(15)), model, starter_calibration(model))
     assert np.sum(gallery.rank(rows, 1)[0][:, 0] != np.arange(45) // 3) <= 1
