@@ -3,9 +3,9 @@
 from alembic import context
 from sqlalchemy import Connection
 
-from app.config import load_settings
-from app.db import tables
-from app.db.connect import open_database
+from volterrafaces.server.config import load_settings
+from volterrafaces.server.db import tables
+from volterrafaces.server.db.connect import open_database
 
 
 def run(connection: Connection) -> None:

@@ -11,13 +11,13 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from app.engines.registry import configure
-from app.evaluation.baselines import BASELINES
-from app.evaluation.data import Dataset, load
-from app.evaluation.methods import method_class
-from app.evaluation.protocol import Experiment, Protocol, Result
 from benchmarks.published import LINEAR, PIE_BASELINES, QUADRATIC
-from benchmarks.tables import DOCS, markdown_table, replace_section
+from scripts.harness.tables import DOCS, markdown_table, replace_section
+from volterrafaces.datasets.labelled import Dataset, load
+from volterrafaces.engines.registry import configure
+from volterrafaces.evaluation.baselines import BASELINES
+from volterrafaces.evaluation.methods import method_class
+from volterrafaces.evaluation.protocol import Experiment, Protocol, Result
 
 YALE_A, YALE_B, PIE = LINEAR
 LOSSLESS, LOSSY = "PIE, 10 people, lossless", "PIE, 10 people, JPEG"

@@ -10,10 +10,10 @@ import numpy as np
 import typer
 from PIL import Image
 
-from benchmarks.people import crops, images_of, photos, shuffled, split
-from benchmarks.tables import DOCS, markdown_table, replace_section
-from tests.api_client import Collection, ok
-from tests.servers import Server
+from scripts.harness.api_client import Collection, ok
+from scripts.harness.people import crops, images_of, photos, shuffled, split
+from scripts.harness.servers import Server
+from scripts.harness.tables import DOCS, markdown_table, replace_section
 
 COLUMNS = ["Error %", "Named %", "Misnamed %", "Strangers named %"]
 

@@ -4,8 +4,8 @@ import time
 
 import typer
 
-from tests.operations.drills.churn import Churn
-from tests.operations.service import DatabaseKind, temporary_service
+from scripts.harness.drills.churn import Churn
+from scripts.harness.service import DatabaseKind, temporary_service
 
 
 def main(database: DatabaseKind, collections: int = 200, rounds: int = 5, kept_audit_entries: int = 2000):

@@ -4,8 +4,8 @@ import statistics
 
 import typer
 
-from tests.operations.drills.crashes import SETTINGS, Crashes
-from tests.operations.service import DatabaseKind, temporary_service
+from scripts.harness.drills.crashes import SETTINGS, Crashes
+from scripts.harness.service import DatabaseKind, temporary_service
 
 
 def main(database: DatabaseKind, kills: int = 50, seed: int = 0):

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from app.imaging import hog
-from app.imaging.decode import open_photo
-from app.imaging.detect import USUAL_SHARE, detect
-from app.imaging.resample import to_grey
-from benchmarks.people import images_of, photos
-from benchmarks.tables import DOCS, markdown_table, replace_section
+from scripts.harness.people import images_of, photos
+from scripts.harness.tables import DOCS, markdown_table, replace_section
+from volterrafaces.detection.builtin import hog
+from volterrafaces.detection.builtin.search import USUAL_SHARE, detect
+from volterrafaces.imaging.decode import open_photo
+from volterrafaces.imaging.resample import to_grey
 
 COLUMNS = [
     "Faces that HOG finds",

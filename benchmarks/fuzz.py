@@ -2,9 +2,9 @@
 
 import typer
 
-from tests.operations.drills.contract import Contract
-from tests.operations.drills.fuzz import MEMORY_CAP, Fuzz
-from tests.operations.service import DatabaseKind, temporary_service
+from scripts.harness.drills.contract import Contract
+from scripts.harness.drills.fuzz import MEMORY_CAP, Fuzz
+from scripts.harness.service import DatabaseKind, temporary_service
 
 cli = typer.Typer()
 

@@ -12,20 +12,20 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
-from app.engines.calibration import starter_calibration
-from app.engines.gallery import Gallery
-from app.engines.hybrid.files import LANDMARKS
-from app.engines.hybrid.network import load_network
-from app.engines.registry import create_engine
-from app.engines.training import train
-from app.evaluation.data import load
-from app.evaluation.protocol import Experiment, Protocol, Split
-from app.imaging.faces import central_face
-from app.imaging.resample import resize
-from app.imaging.types import FaceImage
-from benchmarks.tables import DOCS, markdown_table, replace_section
-from tests.data import SHARED_DATA
-from tests.operations.service import network_files
+from scripts.harness.data import SHARED_DATA
+from scripts.harness.service import network_files
+from scripts.harness.tables import DOCS, markdown_table, replace_section
+from volterrafaces.datasets.labelled import load
+from volterrafaces.detection.faces import central_face
+from volterrafaces.engines.hybrid.files import LANDMARKS
+from volterrafaces.engines.hybrid.network import load_network
+from volterrafaces.engines.registry import create_engine
+from volterrafaces.evaluation.protocol import Experiment, Protocol, Split
+from volterrafaces.gallery.calibration import starter_calibration
+from volterrafaces.gallery.gallery import Gallery
+from volterrafaces.imaging.resample import resize
+from volterrafaces.imaging.types import FaceImage
+from volterrafaces.training.trainer import train
 
 SETS = {
     "LFW": "photos/lfw",

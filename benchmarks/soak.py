@@ -2,8 +2,8 @@
 
 import typer
 
-from tests.operations.drills.soak import Soak
-from tests.operations.service import DatabaseKind, temporary_service
+from scripts.harness.drills.soak import Soak
+from scripts.harness.service import DatabaseKind, temporary_service
 
 
 def main(database: DatabaseKind, requests: int = 50_000, clients: int = 32):

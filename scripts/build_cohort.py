@@ -1,4 +1,4 @@
-"""Make the synthetic faces that ship in app/engines/priors, from a folder of photos for each person.
+"""Make the synthetic faces that ship in app/volterrafaces/gallery, from a folder of photos for each person.
 
 Each face is a draw from the Gaussian with the mean and covariance of all the aligned photos: a random
 blend of every photo, in which none has more than a small part.
@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from app.engines.cohort import COHORT_FILE, ZOOM
-from app.imaging.faces import central_face
-from app.imaging.render import render
+from volterrafaces.detection.faces import central_face
+from volterrafaces.gallery.cohort import COHORT_FILE, ZOOM
+from volterrafaces.imaging.render import render
 
 FACES = 64
 SIDE = 84

@@ -1,4 +1,4 @@
-"""Learn the landmark regressor and the face-proposal cascade that ship in app/imaging/priors."""
+"""Learn the landmark regressor and the face-proposal cascade that ship in app/volterrafaces/detection."""
 
 import argparse
 from pathlib import Path
@@ -8,8 +8,8 @@ from face_priors.cascade import learn_cascade
 from face_priors.descent import learn_descent
 from face_priors.examples import label_photos
 
-from app.imaging.landmarks import WEIGHTS_FILE
-from app.imaging.proposals import CASCADE_FILE
+from volterrafaces.detection.builtin.proposals import CASCADE_FILE
+from volterrafaces.detection.landmarks import WEIGHTS_FILE
 
 
 def main() -> None:

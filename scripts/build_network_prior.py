@@ -1,4 +1,4 @@
-"""Make app/engines/priors/network.npz, from a folder of photos for each person.
+"""Make app/volterrafaces/engines/priors/network.npz, from a folder of photos for each person.
 
 It holds the mean of the network's embeddings, and their covariances within and between people.
 """
@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from app.config import Settings
-from app.core.subspace import measure
-from app.engines.hybrid.metric import PRIOR_FILE
-from app.engines.hybrid.network import load_network
-from app.evaluation.data import load
+from volterrafaces.core.subspace import measure
+from volterrafaces.datasets.labelled import load
+from volterrafaces.engines.hybrid.metric import PRIOR_FILE
+from volterrafaces.engines.hybrid.network import load_network
+from volterrafaces.server.config import Settings
 
 # With fewer people than dimensions, the covariance would give away their embeddings.
 FEWEST_PEOPLE = 250

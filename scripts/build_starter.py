@@ -11,16 +11,23 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from app.core.kernels import discriminants
-from app.core.subspace import basis, factor, measure
-from app.core.types import Bytes, Floats, Ints
-from app.engines.base import Arrays
-from app.engines.volterra.fitting import KERNEL, KERNEL_RIDGE, RIDGE, all_features, tile_masks, tile_scatters
-from app.engines.volterra.geometry import GEOMETRIES, Geometry, half_labels
-from app.engines.volterra.prior import prior_file
-from app.imaging.faces import central_face
-from app.imaging.render import render
-from app.imaging.types import FaceImage, Framing
+from volterrafaces.core.kernels import discriminants
+from volterrafaces.core.subspace import basis, factor, measure
+from volterrafaces.core.types import Bytes, Floats, Ints
+from volterrafaces.detection.faces import central_face
+from volterrafaces.engines.base import Arrays
+from volterrafaces.engines.volterra.fitting import (
+    KERNEL,
+    KERNEL_RIDGE,
+    RIDGE,
+    all_features,
+    tile_masks,
+    tile_scatters,
+)
+from volterrafaces.engines.volterra.geometry import GEOMETRIES, Geometry, half_labels
+from volterrafaces.engines.volterra.prior import prior_file
+from volterrafaces.imaging.render import render
+from volterrafaces.imaging.types import FaceImage, Framing
 
 SIDE = 96
 LAMPS = 2

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from tests.api_client import Collection
-from tests.console.browser import chromium, settle
-from tests.data import encode, orl_pixels
-from tests.servers import ADMIN_KEY, Server
+from scripts.harness.api_client import Collection
+from scripts.harness.browser import chromium, settle
+from scripts.harness.data import encode, orl_pixels
+from scripts.harness.servers import ADMIN_KEY, Server
 
 TARGET = Path(__file__).parents[1] / "docs" / "images" / "console.png"
 ENROLLED = range(1, 14)

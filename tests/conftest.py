@@ -3,9 +3,9 @@ import os
 import pytest
 from hypothesis import settings
 
-from tests.api_client import Collection
-from tests.data import require
-from tests.servers import POSTGRES_VARIABLE, Server, postgres_database
+from scripts.harness.api_client import Collection
+from scripts.harness.data import require
+from scripts.harness.servers import POSTGRES_VARIABLE, Server, postgres_database
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from app.config import Settings
-from tests.data import orl_photo, require
-from tests.servers import Server
+from scripts.harness.data import orl_photo, require
+from scripts.harness.servers import Server
+from volterrafaces.server.config import Settings
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -5,10 +5,10 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from app.db.connect import open_database
-from app.db.migrations import migrate
-from app.db.tables import Collection
-from tests.servers import Process
+from scripts.harness.servers import Process
+from volterrafaces.server.db.connect import open_database
+from volterrafaces.server.db.migrations import migrate
+from volterrafaces.server.db.tables import Collection
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.api_client import Collection
-from tests.data import orl_photo, require
-from tests.servers import Server
+from scripts.harness.api_client import Collection
+from scripts.harness.data import orl_photo, require
+from scripts.harness.servers import Server
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -50,4 +50,4 @@ def test_an_install_serves_from_an_empty_folder(tmp_path, source):
         collection.train()
         assert collection.first(orl_photo((3, 4))) == "s3"
         assert server.http.get("/").headers["content-type"].startswith("text/html")
-    assert (packages / "app" / "_migrations" / "env.py").exists()
+    assert (packages / "volterrafaces" / "_migrations" / "env.py").exists()

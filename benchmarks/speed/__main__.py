@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.tables import DOCS, markdown_table, replace_section
+from scripts.harness.tables import DOCS, markdown_table, replace_section
 
 SECTIONS = ("crops", "photos", "scale", "load", "interfaces", "limits")
 

@@ -9,18 +9,18 @@ from statistics import median
 import httpx
 import numpy as np
 
-from app.engines.base import TrainingSet
-from app.engines.gallery import Gallery
-from app.engines.registry import create_engine
-from app.engines.training import train
-from app.imaging.store import decode_png
-from app.imaging.types import FaceImage
-from benchmarks.people import crops, shuffled, split
 from benchmarks.speed.measuring import at_least, at_most, duration, each, error, once
-from benchmarks.tables import markdown_table
-from tests.api_client import Collection, ok
-from tests.operations.service import temporary_service
-from tests.servers import free_port, wait_for
+from scripts.harness.api_client import Collection, ok
+from scripts.harness.people import crops, shuffled, split
+from scripts.harness.servers import free_port, wait_for
+from scripts.harness.service import temporary_service
+from scripts.harness.tables import markdown_table
+from volterrafaces.engines.base import TrainingSet
+from volterrafaces.engines.registry import create_engine
+from volterrafaces.gallery.gallery import Gallery
+from volterrafaces.imaging.store import decode_png
+from volterrafaces.imaging.types import FaceImage
+from volterrafaces.training.trainer import train
 
 PROBES = 600
 

@@ -4,14 +4,14 @@ import io
 import zipfile
 from itertools import product
 
-from app.imaging.store import encode_png
 from benchmarks.speed.measuring import duration, once, typical
 from benchmarks.speed.synthetic import FACES_EACH, Crowd
-from benchmarks.tables import markdown_table
-from tests.api_client import Collection, ok
-from tests.console.browser import chromium, settle
-from tests.operations.service import temporary_service
-from tests.servers import ADMIN_KEY
+from scripts.harness.api_client import Collection, ok
+from scripts.harness.browser import chromium, settle
+from scripts.harness.servers import ADMIN_KEY
+from scripts.harness.service import temporary_service
+from scripts.harness.tables import markdown_table
+from volterrafaces.imaging.store import encode_png
 
 SIZES = (200, 10_000)
 CLI_FILES = 200

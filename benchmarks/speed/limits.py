@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from app.engines.registry import create_engine
 from benchmarks.speed.measuring import duration, each
-from benchmarks.tables import markdown_table
+from scripts.harness.tables import markdown_table
+from volterrafaces.engines.registry import create_engine
 
 # A line-up at PIE's 30 faces a person, and the sign bits of 20,000 subjects.
 LINEUP_FACES, SUBJECTS = 300, 20_000

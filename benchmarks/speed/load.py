@@ -11,10 +11,10 @@ import numpy as np
 
 from benchmarks.speed.crops import pie
 from benchmarks.speed.measuring import at_least, at_most, duration, each, once
-from benchmarks.tables import markdown_table
-from tests.api_client import Collection, ok
-from tests.operations.service import running_training
-from tests.servers import ADMIN_KEY, Server
+from scripts.harness.api_client import Collection, ok
+from scripts.harness.servers import ADMIN_KEY, Server
+from scripts.harness.service import running_training
+from scripts.harness.tables import markdown_table
 
 SECONDS, CONNECTIONS = 6, 16
 

@@ -7,15 +7,15 @@ from statistics import mean, median
 import numpy as np
 from PIL import Image
 
-from app.config import Settings
-from app.runtime import build_context
-from app.services.identification import identify
 from benchmarks.answers import Site, central
-from benchmarks.people import photos, shuffled, split
 from benchmarks.speed.measuring import at_least, duration, each, error
-from benchmarks.tables import markdown_table
-from tests.api_client import ok
-from tests.operations.service import network_files, temporary_service
+from scripts.harness.api_client import ok
+from scripts.harness.people import photos, shuffled, split
+from scripts.harness.service import network_files, temporary_service
+from scripts.harness.tables import markdown_table
+from volterrafaces.server.config import Settings
+from volterrafaces.server.runtime import build_context
+from volterrafaces.server.services.recognition.identification import identify
 
 PEOPLE = 40
 # Each size's probes, and how many of them `face_recognition` gets: it needs seconds for a large photo.

@@ -6,18 +6,18 @@ from statistics import mean, median
 
 import numpy as np
 
-from app.config import Settings
-from app.imaging.store import decode_png
-from app.imaging.types import FaceImage
-from app.runtime import build_context
-from app.services.state import read_state
 from benchmarks.speed.crops import job_seconds
 from benchmarks.speed.measuring import at_most, duration, once, typical
 from benchmarks.speed.synthetic import FACES_EACH, Crowd
-from benchmarks.tables import markdown_table
-from tests.api_client import Collection, ok
-from tests.operations.service import temporary_service
-from tests.servers import Server
+from scripts.harness.api_client import Collection, ok
+from scripts.harness.servers import Server
+from scripts.harness.service import temporary_service
+from scripts.harness.tables import markdown_table
+from volterrafaces.imaging.store import decode_png
+from volterrafaces.imaging.types import FaceImage
+from volterrafaces.server.config import Settings
+from volterrafaces.server.db.state import read_state
+from volterrafaces.server.runtime import build_context
 
 SIZES = (1_000, 10_000, 100_000)
 PROBES, CHANGES = 400, 40

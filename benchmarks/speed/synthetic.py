@@ -6,13 +6,13 @@ from contextlib import closing
 import cv2
 import numpy as np
 
-from app.config import Settings
-from app.evaluation.data import load
-from app.imaging.store import encode_png
-from app.imaging.types import Box, FaceImage
-from app.runtime import build_context
-from app.services.face_store import NewFace, Owner, store_faces
-from tests.data import SHARED_DATA
+from scripts.harness.data import SHARED_DATA
+from volterrafaces.datasets.labelled import load
+from volterrafaces.imaging.store import encode_png
+from volterrafaces.imaging.types import Box, FaceImage
+from volterrafaces.server.config import Settings
+from volterrafaces.server.runtime import build_context
+from volterrafaces.server.services.enrollment.face_store import NewFace, Owner, store_faces
 
 SIDE, CONDITIONS, FACES_EACH = 32, 170, 5
 

@@ -1,14 +1,14 @@
-"""Learn the trees of app.imaging.proposals, by real AdaBoost with rounds of hard negatives."""
+"""Learn the trees of the built-in detector, by real AdaBoost with rounds of hard negatives."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from face_priors.examples import Example, degraded, distorted_view, scatter
 from numba import njit
 
-from app.imaging.hog import Detection
-from app.imaging.landmarks import CANONICAL, similarity
-from app.imaging.proposals import (
+from volterrafaces.detection.builtin.hog import Detection
+from volterrafaces.detection.builtin.proposals import (
     BOX_CENTRE,
     CELL,
     DEPTH,
@@ -19,9 +19,9 @@ from app.imaging.proposals import (
     pyramid,
     score_windows,
 )
-from app.imaging.resample import resize, turned
-from app.imaging.types import Pixels
-from face_priors.examples import Example, degraded, distorted_view, scatter
+from volterrafaces.detection.landmarks import CANONICAL, similarity
+from volterrafaces.imaging.resample import resize, turned
+from volterrafaces.imaging.types import Pixels
 
 TREES_BY_ROUND = (16, 64, 192, 384)
 VIEWS_PER_FACE = 12

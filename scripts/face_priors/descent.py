@@ -1,13 +1,21 @@
-"""Learn the stages of app.imaging.landmarks."""
+"""Learn the stages of volterrafaces.detection.landmarks."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from face_priors.examples import Example, distorted_view, scatter
 from scipy.linalg import solve
 
-from app.imaging.landmarks import REACHES, VIEW_SIDE, Points, as_steps, describe, similarity, smoothed
-from app.imaging.types import Pixels
-from face_priors.examples import Example, distorted_view, scatter
+from volterrafaces.detection.landmarks import (
+    REACHES,
+    VIEW_SIDE,
+    Points,
+    as_steps,
+    describe,
+    similarity,
+    smoothed,
+)
+from volterrafaces.imaging.types import Pixels
 
 VIEWS_PER_EXAMPLE = 10
 RIDGE = 6e-4

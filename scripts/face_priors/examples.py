@@ -7,11 +7,11 @@ import cv2
 import dlib
 import numpy as np
 
-from app.imaging.decode import open_photo
-from app.imaging.hog import Detection, scan
-from app.imaging.landmarks import CANONICAL, Points, similarity
-from app.imaging.resample import to_grey, warp
-from app.imaging.types import Pixels
+from volterrafaces.detection.builtin.hog import Detection, scan
+from volterrafaces.detection.landmarks import CANONICAL, Points, similarity
+from volterrafaces.imaging.decode import open_photo
+from volterrafaces.imaging.resample import to_grey, warp
+from volterrafaces.imaging.types import Pixels
 
 # dlib lists the image's right eye first, each eye from its outer corner.
 LEFT_TO_RIGHT = [2, 3, 1, 0, 4]

@@ -2,8 +2,8 @@ import re
 import socket
 from uuid import uuid4
 
-from tests.api_client import Collection, ok, refused
-from tests.data import orl
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.data import orl
 
 ROLES = ["identify", "write", "admin"]
 FOR_IDENTIFY = {"identify", "draw_votes", "verify", "compare", "detect", "describe_own_key"}

@@ -14,9 +14,9 @@ import httpx
 import numpy as np
 import pytest
 
-from tests.api_client import Collection, ok, refused
-from tests.data import encode, orl, orl_photo, orl_pixels
-from tests.servers import Server, wait_for
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.data import encode, orl, orl_photo, orl_pixels
+from scripts.harness.servers import Server, wait_for
 
 NAMES = ["[a]", "a/b", "=1+1", "<b>x</b>", "Женя", "🙂"]
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.api_client import Collection, ok, refused
-from tests.data import orl
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.data import orl
 
 
 def test_a_default_collection_exists_from_the_start(server):

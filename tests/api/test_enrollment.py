@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from tests.api_client import Collection, ok, refused
-from tests.data import encode, orl, orl_photo, orl_pixels
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.data import encode, orl, orl_photo, orl_pixels
 
 AWKWARD_NAMES = ["[a]", "a/b", "?", "#1", "=1+1", "<b>x</b>", "Иван", "Анна", "😀", "50%_'; --", "../x"]
 

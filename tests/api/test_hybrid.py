@@ -1,10 +1,10 @@
 import pytest
 
-from app.engines.hybrid.files import SHA256
-from tests.api_client import Collection, ok, refused
-from tests.data import orl, orl_photo
-from tests.operations.service import QUICK, network_files
-from tests.servers import Server, wait_for
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.data import orl, orl_photo
+from scripts.harness.servers import Server, wait_for
+from scripts.harness.service import QUICK, network_files
+from volterrafaces.engines.hybrid.files import SHA256
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.api_client import Collection
-from tests.data import orl
+from scripts.harness.api_client import Collection
+from scripts.harness.data import orl
 
 
 @pytest.mark.parametrize(("engine", "options"), [("volterra-paper", {"order": 2}), ("kdda-svm", {})])

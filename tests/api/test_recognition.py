@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.api_client import Collection, ok, refused
-from tests.data import encode, orl, orl_photo
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.data import encode, orl, orl_photo
 
 NOISE = np.random.default_rng(0).integers(0, 256, (112, 92), np.uint8)
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.api_client import ok, refused
-from tests.data import orl
+from scripts.harness.api_client import ok, refused
+from scripts.harness.data import orl
 
 
 def test_a_subject_keeps_what_it_is_given(collection):

@@ -1,12 +1,12 @@
 import pytest
 from sqlalchemy import select
 
-from app.db.connect import open_database
-from app.db.tables import Collection as CollectionRow
-from app.db.tables import ModelVersion, Vector
-from tests.api_client import Collection, ok, refused
-from tests.data import orl
-from tests.servers import Process, Server, wait_for
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.data import orl
+from scripts.harness.servers import Process, Server, wait_for
+from volterrafaces.server.db.connect import open_database
+from volterrafaces.server.db.tables import Collection as CollectionRow
+from volterrafaces.server.db.tables import ModelVersion, Vector
 
 
 def vector_versions(server, collection):

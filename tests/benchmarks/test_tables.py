@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.tables import markdown_table, replace_section
+from scripts.harness.tables import markdown_table, replace_section
 
 
 def test_a_table_replaces_its_own_section_only(tmp_path):

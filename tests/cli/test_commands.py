@@ -17,12 +17,12 @@ from uuid import uuid4
 import pytest
 from PIL import Image
 
-from app.cli.client import connect
-from app.cli.failures import DeniedError
-from app.imaging.limits import MAX_BYTES
-from tests.api_client import Collection
-from tests.data import orl, orl_photo
-from tests.servers import ADMIN_KEY, COMMAND, wait_for
+from scripts.harness.api_client import Collection
+from scripts.harness.data import orl, orl_photo
+from scripts.harness.servers import ADMIN_KEY, COMMAND, wait_for
+from volterrafaces.cli.client import connect
+from volterrafaces.cli.failures import DeniedError
+from volterrafaces.imaging.limits import MAX_BYTES
 
 
 class Shell:
@@ -83,7 +83,7 @@ def face_counts(collection):
 
 
 def test_help_loads_nothing_heavy(shell):
-    script = "import sys, app.cli.main; print(*sys.modules)"
+    script = "import sys, volterrafaces.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert not {"httpx", "numpy", "pydantic", "rich", "sqlalchemy"} & set(loaded.split())
     assert "Exit codes" in shell.run("--help")[0]

@@ -5,9 +5,9 @@ from threading import Thread
 
 import pytest
 
-from app.engines.hybrid.files import LANDMARKS, RESNET, SHA256, is_intact
-from tests.operations.service import network_files
-from tests.servers import Process
+from scripts.harness.servers import Process
+from scripts.harness.service import network_files
+from volterrafaces.engines.hybrid.files import LANDMARKS, RESNET, SHA256, is_intact
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@
 import httpx
 from compreface import CompreFace
 
-from tests.api_client import Collection, ok
+from scripts.harness.api_client import Collection, ok
 
 R = "/api/v1/recognition"
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.api_client import ok
+from scripts.harness.api_client import ok
+from scripts.harness.data import encode, orl, orl_photo, orl_pixels, shared
 from tests.compreface.clients import R, Service, failed
-from tests.data import encode, orl, orl_photo, orl_pixels, shared
 
 RECOGNIZE = f"{R}/recognize?face_plugins=undefined&det_prob_threshold=0.8"
 

@@ -9,9 +9,9 @@ from uuid import UUID
 import numpy as np
 import pytest
 
+from scripts.harness.data import encode, orl, orl_photo
+from scripts.harness.servers import free_port
 from tests.compreface.clients import R, Service
-from tests.data import encode, orl, orl_photo
-from tests.servers import free_port
 
 KEY = str(UUID(int=0xC0FFEE))
 

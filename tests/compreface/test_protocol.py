@@ -8,11 +8,11 @@ from uuid import uuid4
 
 import pytest
 
-from app.api.compreface import faces, recognition, subjects
-from tests.api_client import Collection, ok
+from scripts.harness.api_client import Collection, ok
+from scripts.harness.data import orl, orl_photo
+from scripts.harness.servers import ADMIN_KEY, Server, wait_for
 from tests.compreface.clients import R, Service, client_with, failed, new_key
-from tests.data import orl, orl_photo
-from tests.servers import ADMIN_KEY, Server, wait_for
+from volterrafaces.server.compreface import faces, recognition, subjects
 
 ANN = orl_photo((1, 1))
 

@@ -3,10 +3,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.api_client import Collection
-from tests.console.browser import CHROMIUM, chromium
-from tests.data import require
-from tests.servers import ADMIN_KEY
+from scripts.harness.api_client import Collection
+from scripts.harness.browser import CHROMIUM, chromium
+from scripts.harness.data import require
+from scripts.harness.servers import ADMIN_KEY
 
 PATIENCE_MS = 120_000
 expect.set_options(timeout=PATIENCE_MS)

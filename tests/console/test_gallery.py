@@ -2,10 +2,10 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.api_client import ok
-from tests.console.browser import film
-from tests.data import orl_photo
-from tests.servers import wait_for
+from scripts.harness.api_client import ok
+from scripts.harness.browser import film
+from scripts.harness.data import orl_photo
+from scripts.harness.servers import wait_for
 
 MARKUP = "<img src=x> & <b>Zoë</b>"
 # Notes each camera stream and each blob URL that is not yet released.

@@ -4,10 +4,10 @@ from contextlib import ExitStack, closing
 
 from playwright.sync_api import expect
 
-from tests.api_client import Collection, ok
-from tests.console.browser import settle
-from tests.data import orl
-from tests.servers import ADMIN_KEY, Server, wait_for
+from scripts.harness.api_client import Collection, ok
+from scripts.harness.browser import settle
+from scripts.harness.data import orl
+from scripts.harness.servers import ADMIN_KEY, Server, wait_for
 
 
 def test_training_is_followed_reported_and_rolled_back(console, collection):

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.api_client import ok, refused
-from tests.data import orl
-from tests.servers import ADMIN_KEY
+from scripts.harness.api_client import ok, refused
+from scripts.harness.data import orl
+from scripts.harness.servers import ADMIN_KEY
 
 
 def test_pages_carry_a_strict_policy_and_other_paths_are_problems(sqlite_server):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import ndtri
 
-from app.core import gaps
-from app.core.sketches import compress, nearest
+from volterrafaces.core import gaps
+from volterrafaces.core.sketches import compress, nearest
 
 
 @pytest.mark.parametrize(("subjects", "expected"), gaps.NORMAL_GAPS.items())

@@ -3,9 +3,9 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 from sklearn.svm import SVC
 
-from app.core.kdda import Kernel, kdda, median_squared_distance
-from app.core.neighbours import nearest_distances
-from app.core.svm import OneAgainstRest, Pairwise, couple
+from volterrafaces.core.kdda import Kernel, kdda, median_squared_distance
+from volterrafaces.core.neighbours import nearest_distances
+from volterrafaces.core.svm import OneAgainstRest, Pairwise, couple
 
 LABELS = np.repeat(np.arange(5), [3, 6, 4, 5, 7])
 

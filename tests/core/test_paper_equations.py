@@ -4,11 +4,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from app.core import design
-from app.core.design import KernelShape, Layout, design_matrix, responses
-from app.core.kernels import learn_kernels, scatters
-from app.core.patches import PatchGrid
-from app.core.voting import tally
+from volterrafaces.core import design
+from volterrafaces.core.design import KernelShape, Layout, design_matrix, responses
+from volterrafaces.core.kernels import learn_kernels, scatters
+from volterrafaces.core.patches import PatchGrid
+from volterrafaces.core.voting import tally
 
 # Uneven, unsorted, and with a subject of one image.
 SUBJECTS = np.array([7, 3, 7, 9, 3, 7, 7, 1, 9, 7])

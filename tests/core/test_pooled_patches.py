@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from app.core.design import responses
-from app.core.embedding import DIMENSIONS, UNIT, embed, soft_votes
-from app.core.kernels import aligned
-from app.core.pooling import Level, Scale, _pooled_rows
-from app.core.subspace import basis, factor, measure
-from app.core.voting import unit_length
+from volterrafaces.core.design import responses
+from volterrafaces.core.embedding import DIMENSIONS, UNIT, embed, soft_votes
+from volterrafaces.core.kernels import aligned
+from volterrafaces.core.pooling import Level, Scale, _pooled_rows
+from volterrafaces.core.subspace import basis, factor, measure
+from volterrafaces.core.voting import unit_length
 
 SCALE = Scale(16, 12, 4, 3, (Level(8, 4, 2), Level(4, 2, 2)))
 

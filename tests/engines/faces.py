@@ -4,12 +4,12 @@ from functools import cache
 
 import numpy as np
 
-from app.engines.base import TrainingSet
-from app.engines.calibration import starter_calibration
-from app.engines.gallery import Gallery
-from app.engines.registry import create_engine
-from app.imaging.types import FaceImage
-from tests.data import orl_pixels
+from scripts.harness.data import orl_pixels
+from volterrafaces.engines.base import TrainingSet
+from volterrafaces.engines.registry import create_engine
+from volterrafaces.gallery.calibration import starter_calibration
+from volterrafaces.gallery.gallery import Gallery
+from volterrafaces.imaging.types import FaceImage
 
 FIRST_HALF, SECOND_HALF, ALL_SHOTS = range(1, 6), range(6, 11), range(1, 11)
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from app.engines.base import TrainingSet
-from app.engines.calibration import Calibration
-from app.engines.gallery import Gallery
 from tests.engines.faces import ALL_SHOTS, FIRST_HALF, SECOND_HALF, gallery_of, names, orl_set, untrained
+from volterrafaces.engines.base import TrainingSet
+from volterrafaces.gallery.calibration import Calibration
+from volterrafaces.gallery.gallery import Gallery
 
 STRANGERS = range(21, 41)
 

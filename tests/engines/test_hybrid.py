@@ -7,20 +7,20 @@ import dlib
 import numpy as np
 import pytest
 
-from app.engines.base import Enrolled, TrainingSet
-from app.engines.calibration import starter_calibration
-from app.engines.hybrid.files import LANDMARKS, RESNET
-from app.engines.hybrid.metric import EMBEDDING_BYTES, unpack
-from app.engines.hybrid.network import load_network
-from app.engines.registry import create_engine
-from app.engines.training import train
-from app.errors import InvalidError, ProductError
-from app.imaging.decode import open_photo
-from app.imaging.faces import central_face, find_faces
-from app.imaging.types import FaceImage
-from tests.data import orl_photo, orl_pixels, shared
+from scripts.harness.data import orl_photo, orl_pixels, shared
+from scripts.harness.service import network_files
 from tests.engines.faces import gallery_of, names
-from tests.operations.service import network_files
+from volterrafaces.detection.faces import central_face, find_faces
+from volterrafaces.engines.base import Enrolled, TrainingSet
+from volterrafaces.engines.hybrid.files import LANDMARKS, RESNET
+from volterrafaces.engines.hybrid.metric import EMBEDDING_BYTES, unpack
+from volterrafaces.engines.hybrid.network import load_network
+from volterrafaces.engines.registry import create_engine
+from volterrafaces.errors import InvalidError, ProductError
+from volterrafaces.gallery.calibration import starter_calibration
+from volterrafaces.imaging.decode import open_photo
+from volterrafaces.imaging.types import FaceImage
+from volterrafaces.training.trainer import train
 
 PEOPLE, STRANGERS, ENROLLED, LATER = range(1, 13), range(21, 41), range(1, 5), range(7, 10)
 

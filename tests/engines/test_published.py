@@ -6,17 +6,17 @@ from functools import cache
 import numpy as np
 import pytest
 
-from app.engines import paper_selection
-from app.engines.base import TrainingSet
-from app.engines.calibration import starter_calibration
-from app.engines.gallery import Gallery
-from app.engines.kdda import MAX_FACES, MAX_PEOPLE
-from app.engines.paper_options import PaperOptions
-from app.engines.registry import create_engine
-from app.engines.training import train
-from app.errors import InvalidError
-from app.imaging.types import FaceImage
-from tests.data import orl_pixels
+from scripts.harness.data import orl_pixels
+from volterrafaces.engines.base import TrainingSet
+from volterrafaces.engines.papers import paper_selection
+from volterrafaces.engines.papers.kdda import MAX_FACES, MAX_PEOPLE
+from volterrafaces.engines.papers.paper_options import PaperOptions
+from volterrafaces.engines.registry import create_engine
+from volterrafaces.errors import InvalidError
+from volterrafaces.gallery.calibration import starter_calibration
+from volterrafaces.gallery.gallery import Gallery
+from volterrafaces.imaging.types import FaceImage
+from volterrafaces.training.trainer import train
 
 ENGINES = ["volterra-paper", "kdda-svm"]
 TRAIN, TEST = (1, 3, 5, 7), (2, 4, 6)

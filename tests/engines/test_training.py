@@ -4,12 +4,12 @@ from functools import cache
 import numpy as np
 import pytest
 
-from app.engines.base import Enrolled, TrainingSet
-from app.engines.folds import draw_sample, split
-from app.engines.report import Report
-from app.engines.training import train
-from app.engines.volterra import VolterraEngine
 from tests.engines.faces import ALL_SHOTS, FIRST_HALF, SECOND_HALF, engine, gallery_of, names, orl_set
+from volterrafaces.engines.base import Enrolled, TrainingSet
+from volterrafaces.engines.volterra import VolterraEngine
+from volterrafaces.training.folds import draw_sample, split
+from volterrafaces.training.report import Report
+from volterrafaces.training.trainer import train
 
 PEOPLE, STRANGERS = range(1, 21), range(21, 41)
 PAPERS = ["volterra-paper", "kdda-svm"]

@@ -4,14 +4,14 @@ from functools import cache
 import numpy as np
 import pytest
 
-from app.engines.base import Enrolled, TrainingSet
-from app.engines.registry import create_engine
-from app.engines.volterra import sampling
-from app.errors import InvalidError
-from app.imaging.decode import open_photo
-from app.imaging.faces import find_faces
-from app.imaging.types import FaceImage
-from tests.data import orl_pixels, shared
+from scripts.harness.data import orl_pixels, shared
+from volterrafaces.detection.faces import find_faces
+from volterrafaces.engines.base import Enrolled, TrainingSet
+from volterrafaces.engines.registry import create_engine
+from volterrafaces.engines.volterra import sampling
+from volterrafaces.errors import InvalidError
+from volterrafaces.imaging.decode import open_photo
+from volterrafaces.imaging.types import FaceImage
 
 ENGINE = create_engine("volterra", {}, "crops")
 FIXED = create_engine("volterra", {"prior": "light", "emphasis": "even", "mirror": True}, "crops")

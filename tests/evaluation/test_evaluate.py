@@ -7,13 +7,13 @@ import scipy.io
 import typer
 from typer.testing import CliRunner
 
-from app.cli.evaluate import evaluate
-from app.engines.registry import create_engine
-from app.errors import ProductError
-from app.evaluation.baselines import BASELINES
-from app.evaluation.data import load
-from app.evaluation.protocol import Experiment, Protocol
-from tests.data import encode, orl, orl_photo, orl_pixels, shared
+from scripts.harness.data import encode, orl, orl_photo, orl_pixels, shared
+from volterrafaces.cli.evaluate import evaluate
+from volterrafaces.datasets.labelled import load
+from volterrafaces.engines.registry import create_engine
+from volterrafaces.errors import ProductError
+from volterrafaces.evaluation.baselines import BASELINES
+from volterrafaces.evaluation.protocol import Experiment, Protocol
 
 NAMES = ["=1+1", "<img src=x>", "Ада", "$\\x$", "s5", "s6"]
 

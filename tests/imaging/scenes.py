@@ -3,10 +3,10 @@
 import numpy as np
 from PIL import Image
 
-from app.imaging.decode import open_photo
-from app.imaging.faces import find_faces
-from app.imaging.render import render
-from tests.data import orl_pixels
+from scripts.harness.data import orl_pixels
+from volterrafaces.detection.faces import find_faces
+from volterrafaces.imaging.decode import open_photo
+from volterrafaces.imaging.render import render
 
 
 def scene(width, height, heads):

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.errors import TooLargeError, UnreadableError
-from app.imaging.decode import WORKING_PIXELS, open_photo
-from app.imaging.limits import MAX_BYTES
-from tests.data import encode, orl_pixels, shared
+from scripts.harness.data import encode, orl_pixels, shared
+from volterrafaces.errors import TooLargeError, UnreadableError
+from volterrafaces.imaging.decode import WORKING_PIXELS, open_photo
+from volterrafaces.imaging.limits import MAX_BYTES
 
 GREY = orl_pixels(1, 1)
 KINDS = [

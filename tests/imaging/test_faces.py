@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.imaging import hog
-from app.imaging.decode import open_photo
-from app.imaging.faces import find_faces, infer_framing, pick_face, warm_up, whole_face
-from app.imaging.resample import to_grey
-from app.imaging.types import Box
-from tests.data import encode, orl, orl_pixels, shared
+from scripts.harness.data import encode, orl, orl_pixels, shared
 from tests.imaging.scenes import faces_in, holds, likeness, portrait, scene
+from volterrafaces.detection.builtin import hog
+from volterrafaces.detection.faces import find_faces, infer_framing, pick_face, warm_up, whole_face
+from volterrafaces.imaging.decode import open_photo
+from volterrafaces.imaging.resample import to_grey
+from volterrafaces.imaging.types import Box
 
 
 def grid(size, pitch, rows, cols):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from app.errors import InvalidError
-from app.imaging.folders import sort_out, walk
-from tests.data import require
+from scripts.harness.data import require
+from volterrafaces.datasets.folders import sort_out, walk
+from volterrafaces.errors import InvalidError
 
 LAYOUTS = [
     {"ada/1.JPG": "ada", "bob/1": "bob", "group.jpg": "loose"},
@@ -78,7 +78,9 @@ def test_the_console_reads_layouts_alike():
         for layout in LAYOUTS
         if all(map(str.isascii, layout))
     ] + [dict.fromkeys(paths, "") for paths, *_ in AMBIGUOUS]
-    script = (Path(__file__).parents[2] / "app/api/console/static/js/parts/folders.js").read_text()
+    script = (
+        Path(__file__).parents[2] / "app/volterrafaces/server/console/static/js/parts/folders.js"
+    ).read_text()
     script += f"""
         Map.groupBy ??= (all, key) =>
           all.reduce((map, each) => map.set(key(each), [...(map.get(key(each)) ?? []), each]), new Map());

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.imaging.draw import BLUE, ORANGE, annotate, draw_kernels, draw_votes
-from app.imaging.render import CANONICAL_LANDMARKS, render
-from app.imaging.store import decode_png, encode_png, thumbnail
-from app.imaging.types import Box, FaceImage
-from tests.data import encode, orl_pixels
+from scripts.harness.data import encode, orl_pixels
 from tests.imaging.scenes import faces_in, portrait
+from volterrafaces.imaging.draw import BLUE, ORANGE, annotate, draw_kernels, draw_votes
+from volterrafaces.imaging.render import CANONICAL_LANDMARKS, render
+from volterrafaces.imaging.store import decode_png, encode_png, thumbnail
+from volterrafaces.imaging.types import Box, FaceImage
 
 GREY = orl_pixels(1, 1)
 

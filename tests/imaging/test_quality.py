@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 from scipy.io import loadmat
 
-from app.errors import InvalidError
-from app.imaging.decode import open_photo
-from app.imaging.faces import find_faces
-from app.imaging.landmarks import locate, similarity
-from app.imaging.proposals import looks_aligned
-from app.imaging.quality import check_enrollable, is_featureless
-from app.imaging.resample import resize
-from app.imaging.types import Box, FaceImage, FoundFace
-from tests.data import encode, orl_pixels, shared
+from scripts.harness.data import encode, orl_pixels, shared
 from tests.imaging.scenes import faces_in, portrait
+from volterrafaces.detection.builtin.proposals import looks_aligned
+from volterrafaces.detection.faces import find_faces
+from volterrafaces.detection.landmarks import locate, similarity
+from volterrafaces.errors import InvalidError
+from volterrafaces.imaging.decode import open_photo
+from volterrafaces.imaging.quality import check_enrollable, is_featureless
+from volterrafaces.imaging.resample import resize
+from volterrafaces.imaging.types import Box, FaceImage, FoundFace
 
 
 def crop(pixels):

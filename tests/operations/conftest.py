@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from tests.api_client import Collection
-from tests.data import require
-from tests.operations.service import temporary_service
-from tests.servers import POSTGRES_VARIABLE
+from scripts.harness.api_client import Collection
+from scripts.harness.data import require
+from scripts.harness.servers import POSTGRES_VARIABLE
+from scripts.harness.service import temporary_service
 
 
 @pytest.fixture(scope="session")

@@ -10,9 +10,9 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from tests.api_client import Collection, ok
-from tests.operations.service import temporary_service
-from tests.operations.synthetic import populate
+from scripts.harness.api_client import Collection, ok
+from scripts.harness.service import temporary_service
+from scripts.harness.synthetic import populate
 
 FROZEN = Path(__file__).with_name("frozen")
 KEY = "the-frozen-identify-key"

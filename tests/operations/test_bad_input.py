@@ -1,5 +1,5 @@
-from tests.operations.drills.contract import Contract
-from tests.operations.drills.fuzz import Fuzz
+from scripts.harness.drills.contract import Contract
+from scripts.harness.drills.fuzz import Fuzz
 
 
 def test_damaged_images_archives_and_forms_get_no_server_error(service):

@@ -1,5 +1,5 @@
-from tests.operations.drills.crashes import SETTINGS, Crashes
-from tests.operations.service import Service
+from scripts.harness.drills.crashes import SETTINGS, Crashes
+from scripts.harness.service import Service
 
 
 def test_nothing_is_lost_when_the_api_or_the_worker_is_killed(tmp_path, database_url):

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
-from app.errors import UnavailableError
-from app.parallel import parallel_map
-from tests.api_client import Collection, ok
-from tests.operations.service import Service, running_training, status_of
-from tests.operations.synthetic import face, populate
-from tests.servers import wait_for
+from scripts.harness.api_client import Collection, ok
+from scripts.harness.servers import wait_for
+from scripts.harness.service import Service, running_training, status_of
+from scripts.harness.synthetic import face, populate
+from volterrafaces.errors import UnavailableError
+from volterrafaces.training.parallel import parallel_map
 
 
 def local_cluster(workers, folder):

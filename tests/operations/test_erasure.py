@@ -9,10 +9,10 @@ from uuid import uuid4
 import numpy as np
 import pytest
 
-from app.engines.registry import EngineName
-from tests.api_client import Collection, ok, refused
-from tests.data import encode, orl, orl_pixels
-from tests.servers import wait_for
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.data import encode, orl, orl_pixels
+from scripts.harness.servers import wait_for
+from volterrafaces.engines.registry import EngineName
 
 _seeds = count()
 _PAYLOADS = {"face_pixels": "png", "prepared_faces": "data", "vectors": "data"}

@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 
 from sqlalchemy import select
 
-from app.db.connect import open_database
-from app.db.tables import Collection as CollectionRow
-from tests.api_client import Collection, ok
-from tests.operations.synthetic import face, populate
-from tests.servers import wait_for
+from scripts.harness.api_client import Collection, ok
+from scripts.harness.servers import wait_for
+from scripts.harness.synthetic import face, populate
+from volterrafaces.server.db.connect import open_database
+from volterrafaces.server.db.tables import Collection as CollectionRow
 
 
 def seconds_of_rest(service, collection):

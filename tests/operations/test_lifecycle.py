@@ -8,10 +8,10 @@ from http.client import HTTPConnection
 import psutil
 import pytest
 
-from tests.api_client import Collection, ok, refused
-from tests.operations.service import frozen_training, sql, worker_of
-from tests.operations.synthetic import face, populate
-from tests.servers import ADMIN_KEY, Process, Server, wait_for
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.servers import ADMIN_KEY, Process, Server, wait_for
+from scripts.harness.service import frozen_training, sql, worker_of
+from scripts.harness.synthetic import face, populate
 
 
 class SlowEnrollment(HTTPConnection):

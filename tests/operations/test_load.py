@@ -1,8 +1,8 @@
-from tests.api_client import ok
-from tests.operations.drills.churn import Churn
-from tests.operations.drills.soak import Soak
-from tests.operations.service import Service
-from tests.servers import wait_for
+from scripts.harness.api_client import ok
+from scripts.harness.drills.churn import Churn
+from scripts.harness.drills.soak import Soak
+from scripts.harness.servers import wait_for
+from scripts.harness.service import Service
 
 
 def test_many_clients_get_no_error_while_trainings_run(service):

@@ -8,10 +8,10 @@ import httpx
 import psycopg
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.api_client import Collection, ok, refused
-from tests.operations.service import sql
-from tests.operations.synthetic import face, populate
-from tests.servers import ADMIN_KEY, Process, Server, wait_for
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.servers import ADMIN_KEY, Process, Server, wait_for
+from scripts.harness.service import sql
+from scripts.harness.synthetic import face, populate
 
 IDENTIFY = "/v1/collections/{collection}/identify"
 

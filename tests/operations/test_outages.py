@@ -12,11 +12,11 @@ from tempfile import TemporaryDirectory
 import psycopg
 import pytest
 
-from tests.api_client import Collection, ok, refused
-from tests.data import require
-from tests.operations.service import Service
-from tests.operations.synthetic import face, populate
-from tests.servers import free_port, wait_for
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.data import require
+from scripts.harness.servers import free_port, wait_for
+from scripts.harness.service import Service
+from scripts.harness.synthetic import face, populate
 
 
 class PrivatePostgres:

@@ -10,10 +10,10 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.api_client import Collection, ok, refused
-from tests.data import require
-from tests.operations.synthetic import face, populate
-from tests.servers import Server, free_port, wait_for
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.data import require
+from scripts.harness.servers import Server, free_port, wait_for
+from scripts.harness.synthetic import face, populate
 
 EXAMPLE = Path(__file__).parents[2] / "deploy" / "nginx.conf"
 ORIGIN = "https://app.example"

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.api_client import Collection, ok, refused
-from tests.operations.service import Service
-from tests.operations.synthetic import face, populate
-from tests.servers import wait_for
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.servers import wait_for
+from scripts.harness.service import Service
+from scripts.harness.synthetic import face, populate
 
 
 @pytest.fixture(scope="module")

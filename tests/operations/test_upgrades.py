@@ -11,11 +11,11 @@ from uuid import uuid4
 import psycopg
 import pytest
 
-from tests.api_client import Collection, ok, refused
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.servers import Server, wait_for
+from scripts.harness.service import Service
+from scripts.harness.synthetic import face, populate
 from tests.operations.freeze import FROZEN, KEY, METADATA
-from tests.operations.service import Service
-from tests.operations.synthetic import face, populate
-from tests.servers import Server, wait_for
 
 
 def answering(collection):

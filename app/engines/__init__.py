@@ -1,1 +1,0 @@
-"""The recognition engines behind one interface, and what turns their scores into decisions."""

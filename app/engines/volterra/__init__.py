@@ -1,5 +1,0 @@
-"""The default engine: per-patch Volterra kernels, projected gallery patches, and soft patch votes."""
-
-from app.engines.volterra.engine import VolterraEngine
-
-__all__ = ["VolterraEngine"]

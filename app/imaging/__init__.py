@@ -1,1 +1,0 @@
-"""From uploaded bytes to aligned faces."""

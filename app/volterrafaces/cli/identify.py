@@ -1,0 +1,117 @@
+"""`volterrafaces identify`."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from volterrafaces.cli.failures import RefusedError
+from volterrafaces.cli.files import files_in, label_of, read_image
+from volterrafaces.cli.options import CollectionOption, JobsOption, JsonOption, UrlOption
+from volterrafaces.cli.terminal import Exit, on_interrupt, say_json, say_row, warn, width_of
+from volterrafaces.errors import InvalidError, TooLargeError
+
+if TYPE_CHECKING:
+    from volterrafaces.cli.client import Service
+
+_HEADING = ("File", "Box (x,y,w,h)", "Decision", "Score", "Subject")
+_ABOUT_THE_FILE = (413, 415, 422)
+
+
+def identify(
+    paths: Annotated[list[Path], typer.Argument(exists=True, metavar="FILE", help="Images, or folders.")],
+    collection: CollectionOption = "default",
+    annotate: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", file_okay=False, help="Write each image here, with boxes and names."),
+    ] = None,
+    top_k: Annotated[int, typer.Option(min=1, max=100, help="The most candidates a face.")] = 5,
+    min_face: Annotated[
+        int | None, typer.Option(min=16, max=10_000, help="The smallest face to look for, in pixels.")
+    ] = None,
+    jobs: JobsOption = 4,
+    as_json: JsonOption = False,
+    url: UrlOption = None,
+) -> None:
+    """Name the faces in images.
+
+    A stranger is `unknown`, and that is an answer, not an error.
+    """
+    from multiprocessing.pool import ThreadPool
+
+    from volterrafaces.cli.client import collection_path, connect
+    from volterrafaces.schemas.file_results import is_other_file
+
+    files, named, path = files_in(paths), set(paths), f"{collection_path(collection)}/identify"
+    params = {"top_k": top_k} | ({"min_face": min_face} if min_face else {})
+    targets = _targets(annotate, files) if annotate else [None] * len(files)
+    widths = (max(len("File"), *(width_of(label_of(file)) for file in files)), 19, 9, 5, 0)
+    answers = []
+    with connect(url) as service, on_interrupt("Some files have no answer."), ThreadPool(jobs) as pool:
+        replies = pool.imap(partial(_ask, service, path, params), zip(files, targets, strict=True))
+        for file, answer in zip(files, replies, strict=True):
+            if "error" in answer and file not in named and is_other_file(file.name, answer["error"]["code"]):
+                continue
+            answers.append(answer)
+            if not as_json:
+                for row in [_HEADING] * (len(answers) == 1) + list(_rows(answer)):
+                    say_row(row, widths)
+    if not answers:
+        raise InvalidError("no_files", "None of the files is an image.")
+    if as_json:
+        say_json(answers)
+    if refusals := [answer for answer in answers if "error" in answer]:
+        for answer in refusals:
+            warn(f"Refused {answer['file']}: {answer['error']['detail']}")
+        raise typer.Exit(Exit.FILES_REFUSED)
+
+
+def _targets(folder: Path, files: list[Path]) -> list[Path | None]:
+    """Named after the file and never the person, and so that none replaces a photo or another."""
+    folder.mkdir(parents=True, exist_ok=True)
+    numbers: dict[str, Iterator[int]] = {}
+    targets: list[Path | None] = []
+    for file in files:
+        stem = file.stem[:55]
+        number = next(numbers.setdefault(stem.casefold(), count(1)))
+        targets.append(folder / f"{stem}-identified{'' if number == 1 else f'-{number}'}.jpg")
+    return targets
+
+
+def _ask(service: "Service", path: str, params: dict[str, int], job: tuple[Path, Path | None]) -> Any:
+    file, target = job
+    answer: dict[str, Any] = {"file": label_of(file)}
+    try:
+        data = read_image(file)
+        answer |= service.call("POST", path, content=data, params=params)
+    except OSError as error:
+        return answer | {"error": {"code": "unreadable_file", "detail": f"{error.strerror}."}}
+    except (RefusedError, TooLargeError) as error:
+        if isinstance(error, RefusedError) and error.status not in _ABOUT_THE_FILE:
+            raise
+        return answer | {"error": {"code": error.code, "detail": error.detail}}
+    if target:
+        target.write_bytes(_drawn(data, answer["faces"]))
+        answer["annotated"] = label_of(target)
+    return answer
+
+
+def _drawn(data: bytes, faces: list[Any]) -> bytes:
+    from volterrafaces.imaging.draw import annotate
+    from volterrafaces.imaging.types import Box
+
+    labels = [(Box(**f["box"]), f["subject"] or f["decision"], f["decision"] == "match") for f in faces]
+    return annotate(data, labels)
+
+
+def _rows(answer: dict[str, Any]) -> Iterator[tuple[str, str, str, str, str]]:
+    if not answer.get("faces"):
+        yield answer["file"], "-", "refused" if "error" in answer else "no face", "-", "-"
+    for face in answer.get("faces", []):
+        box = "{x},{y},{width},{height}".format(**face["box"])
+        rivals = " or ".join(candidate["subject"] for candidate in face["candidates"][:2])
+        who = rivals if face["decision"] == "ambiguous" else face["subject"] or "-"
+        yield answer["file"], box, face["decision"], f"{face['score']:.2f}", who

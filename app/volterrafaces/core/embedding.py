@@ -1,0 +1,107 @@
+"""A patch's features as a short unit vector of bytes, and the soft votes between such vectors."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volterrafaces.core.pooling import compiled, inlined
+from volterrafaces.core.types import Floats, Ints
+
+# (n, p, 2, DIMENSIONS): for each face and patch, a vector of length `UNIT` for each half.
+Codes = NDArray[np.int8]
+DIMENSIONS = 64
+# No entry of a unit vector in 64 dimensions comes near 1, so a length past 127 uses a byte's range better.
+UNIT = 180
+
+
+@compiled
+def embed(features: Floats, means: Floats, bases: Floats, codes: Codes, first: int) -> None:
+    """Write the codes of features (p, 2 n, d) under bases (p, DIMENSIONS, d), from patch `first` on."""
+    left, right = np.empty(features.shape[2], np.float32), np.empty(features.shape[2], np.float32)
+    found = np.empty((2, DIMENSIONS), np.float32)
+    for p in range(len(features)):
+        for n in range(len(codes)):
+            for i in range(len(left)):
+                left[i] = features[p, 2 * n, i] - means[p, i]
+                right[i] = features[p, 2 * n + 1, i] - means[p, i]
+            # Two directions at a time for both halves: four sums for four loads.
+            for j in range(0, DIMENSIONS, 2):
+                a = b = c = d = np.float32(0)
+                for i in range(len(left)):
+                    a += left[i] * bases[p, j, i]
+                    b += right[i] * bases[p, j, i]
+                    c += left[i] * bases[p, j + 1, i]
+                    d += right[i] * bases[p, j + 1, i]
+                found[0, j], found[1, j], found[0, j + 1], found[1, j + 1] = a, b, c, d
+            for half in range(2):
+                squares = np.float32(1e-20)
+                for j in range(DIMENSIONS):
+                    squares += found[half, j] * found[half, j]
+                gain = np.float32(UNIT) / np.sqrt(squares)
+                for j in range(DIMENSIONS):
+                    value = min(max(found[half, j] * gain, np.float32(-127)), np.float32(127))
+                    codes[n, first + p, half, j] = np.int8(np.rint(value))
+
+
+@inlined
+def _mean_lengths(gallery: Codes, rows: Ints, mirror: bool, sums: NDArray[np.int32], lengths: Floats) -> None:
+    """The lengths (p, 2) of the sums of the codes in `rows`: each half's own, or with `mirror` of both."""
+    flat = sums.reshape(-1)
+    for i in range(len(flat)):
+        flat[i] = 0
+    for row in rows:
+        code = gallery[row].reshape(-1)
+        for i in range(len(flat)):
+            flat[i] += code[i]
+    shared = np.float32(mirror)
+    for p in range(len(sums)):
+        left = right = np.float32(1)
+        for j in range(DIMENSIONS):
+            a, b = np.float32(sums[p, 0, j]), np.float32(sums[p, 1, j])
+            left += (a + shared * b) ** 2
+            right += (b + shared * a) ** 2
+        lengths[p, 0], lengths[p, 1] = np.sqrt(left), np.sqrt(right)
+
+
+@inlined
+def _products(probe: Codes, face: Codes, products: Floats) -> None:
+    """For each half of each patch, (p, 2) flat: the dot products with the same half, and with the other."""
+    for p in range(len(probe)):
+        a = b = c = d = np.int32(0)
+        for j in range(probe.shape[2]):
+            a = np.int32(a + probe[p, 0, j] * face[p, 0, j])
+            b = np.int32(b + probe[p, 1, j] * face[p, 1, j])
+            c = np.int32(c + probe[p, 0, j] * face[p, 1, j])
+            d = np.int32(d + probe[p, 1, j] * face[p, 0, j])
+        products[0, 2 * p], products[0, 2 * p + 1], products[1, 2 * p], products[1, 2 * p + 1] = a, b, c, d
+
+
+@compiled
+def soft_votes(probes: Codes, gallery: Codes, rows: Ints, starts: Ints, mirror: bool) -> Floats:
+    """Each patch's vote, 0 to 1, for each subject: (m, s, 2 p), with a patch's two halves side by side.
+
+    Subject j owns gallery[rows[starts[j]:starts[j + 1]]]. A vote is the square of the average of two
+    cosines, if positive: to the subject's nearest patch, and to the subject's mean patch. With `mirror`, the
+    patches of the other half count as the subject's too.
+    """
+    count = 2 * probes.shape[1]
+    votes = np.empty((len(probes), len(starts) - 1, count), np.float32)
+    sums, lengths = np.empty(probes.shape[1:], np.int32), np.empty((count // 2, 2), np.float32)
+    products, length = np.empty((2, count), np.float32), lengths.reshape(-1)
+    best, total = np.empty(count, np.float32), np.empty(count, np.float32)
+    shared, unit = np.float32(mirror), np.float32(UNIT)
+    for subject in range(len(starts) - 1):
+        owned = rows[starts[subject] : starts[subject + 1]]
+        _mean_lengths(gallery, owned, mirror, sums, lengths)
+        for m in range(len(probes)):
+            for i in range(count):
+                best[i] = total[i] = 0
+            for row in owned:
+                _products(probes[m], gallery[row], products)
+                for i in range(count):
+                    same, other = products[0, i], shared * products[1, i]
+                    best[i] = max(best[i], same, other)
+                    total[i] += same + other
+            for i in range(count):
+                cosine = (best[i] / unit + total[i] / length[i]) / (unit + unit)
+                votes[m, subject, i] = min(max(cosine, np.float32(0)), np.float32(1)) ** 2
+    return votes

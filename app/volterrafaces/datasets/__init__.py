@@ -1,0 +1,1 @@
+"""From a folder, a ZIP or a .mat file to labelled images."""

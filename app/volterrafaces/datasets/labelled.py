@@ -1,0 +1,157 @@
+"""Labelled faces from a MATLAB file or from a folder a person."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.io
+from numpy.typing import NDArray
+
+from volterrafaces.core.types import Progress, no_progress
+from volterrafaces.datasets.folders import walk
+from volterrafaces.datasets.framing_sample import usual_framing
+from volterrafaces.detection.faces import MAX_FACE_SIDE, central_face
+from volterrafaces.errors import InvalidError, ProductError, UnreadableError
+from volterrafaces.imaging.limits import MAX_BYTES
+from volterrafaces.imaging.render import render
+from volterrafaces.imaging.resample import fit_within
+from volterrafaces.imaging.types import FaceImage, Framing, Pixels
+
+_NO_FACE = "No face was found. If the images are tight crops, pass --framing crops."
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`source` is a file's path in its folder, or a row's number from 1."""
+
+    source: str
+    person: str
+    face: FaceImage
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`skipped` maps each file that gave no face to the reason."""
+
+    samples: list[Sample]
+    framing: Framing
+    skipped: dict[str, str]
+
+    def check_framing(self, source: Path) -> None:
+        """Refuse a guess that lost many faces: those left are the easy ones, and their error is too low."""
+        faceless = Counter(self.skipped.values())[_NO_FACE]
+        images = faceless + len(self.samples)
+        if faceless > images / 4:
+            raise InvalidError(
+                "framing_needed",
+                f"No face was found in {faceless} of the {images} images in {source}. Pass --framing crops "
+                "if they are tight crops, or --framing photos to measure on the rest.",
+            )
+
+    def resized(self, size: int) -> "Dataset":
+        """Every face as a grey crop of `size` pixels a side."""
+        samples = [replace(sample, face=FaceImage(render(sample.face, size))) for sample in self.samples]
+        return Dataset(samples, "crops", self.skipped)
+
+
+def load(
+    path: Path,
+    framing: Framing | None = None,
+    shape: tuple[int, int] | None = None,
+    progress: Progress = no_progress,
+    level: int | None = None,
+) -> Dataset:
+    """`shape` is the width and height of a .mat file's images, needed when they are not square.
+
+    `level` is that of the people's folders, from 1.
+    """
+    if path.is_dir():
+        return _load_folder(path, framing, progress, level)
+    if not path.is_file():
+        raise InvalidError("no_such_data", f"There is no file or folder {path}.")
+    if framing == "photos":
+        raise InvalidError("invalid_framing", "A .mat file holds crops. Leave out --framing.")
+    return _load_mat(path, shape)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UnreadableError("unreadable_file", f"The file cannot be read: {error.strerror}.") from None
+
+
+def _load_folder(root: Path, framing: Framing | None, progress: Progress, level: int | None) -> Dataset:
+    entries = walk(root, level)
+    skipped = {entry.path: "The file is in nobody's folder." for entry in entries if entry.skipped == "loose"}
+    people = {entry.path: entry.person for entry in entries if entry.person is not None}
+    framing = framing or usual_framing([partial(_read, root / path) for path in people])[0]
+    samples = []
+    for done, (path, person) in enumerate(people.items()):
+        try:
+            if face := central_face(_read(root / path), framing):
+                samples.append(Sample(path, person, face))
+            else:
+                skipped[path] = _NO_FACE
+        except ProductError as error:
+            skipped[path] = error.detail
+        progress((done + 1) / len(people))
+    if not samples:
+        why = Counter(skipped.values()).most_common(1)[0][0] if skipped else "It has no files."
+        raise InvalidError("no_faces", f"{root} must hold a folder of images for each person. {why}")
+    return Dataset(samples, framing, skipped)
+
+
+def _load_mat(path: Path, shape: tuple[int, int] | None) -> Dataset:
+    rows, labels = _read_mat(path)
+    side = round(rows.shape[1] ** 0.5)
+    width, height = shape or (side, side)
+    if width * height != rows.shape[1]:
+        form = f"{width}x{height}" if shape else "a square"
+        raise _malformed(
+            path, f"its images have {rows.shape[1]} pixels, which is not {form}. Pass --shape WIDTHxHEIGHT"
+        )
+    images = _grey_levels(rows).reshape(-1, width, height).swapaxes(1, 2)
+    samples = [
+        Sample(str(row), f"{label:.15g}", FaceImage(fit_within(np.ascontiguousarray(image), MAX_FACE_SIDE)))
+        for row, (label, image) in enumerate(zip(labels.tolist(), images, strict=True), 1)
+    ]
+    return Dataset(samples, "crops", {})
+
+
+def _read_mat(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
+    try:
+        with path.open("rb") as file:
+            content = scipy.io.loadmat(file, variable_names=["fea", "gnd"], spmatrix=False)
+    except NotImplementedError:
+        raise _malformed(path, "it is in MATLAB's 7.3 format. Save it with -v7") from None
+    except Exception as error:  # On a damaged file, the reader raises nearly every built-in type.
+        raise _malformed(path, f"it is neither a folder nor a readable .mat file ({error})") from None
+    for name, meaning in (("fea", "one image a row"), ("gnd", "one label an image")):
+        array = content.get(name)
+        if not (
+            isinstance(array, np.ndarray) and array.dtype.kind in "uif" and array.ndim == 2 and array.size
+        ):
+            raise _malformed(path, f"it needs a numeric matrix `{name}`, with {meaning}")
+        if not np.isfinite(array).all():
+            raise _malformed(path, f"`{name}` holds values that are not finite")
+    rows, labels = content["fea"], content["gnd"].ravel()
+    if len(rows) != len(labels):
+        raise _malformed(path, f"`fea` has {len(rows)} rows, but `gnd` has {len(labels)} labels")
+    return rows, labels
+
+
+def _grey_levels(rows: NDArray[Any]) -> Pixels:
+    """Levels within 0 to 255 stay as they are. Any other range, such as 0 to 1, is stretched to that."""
+    low, high = min(float(rows.min()), 0), float(rows.max())
+    if low < 0 or not 1 < high <= 255:
+        rows = (rows - low) * (255 / ((high - low) or 1))
+    return rows if rows.dtype == np.uint8 else np.rint(rows).astype(np.uint8)
+
+
+def _malformed(path: Path, why: str) -> UnreadableError:
+    return UnreadableError("malformed_mat", f"Cannot use {path}: {why}.")

@@ -1,0 +1,1 @@
+"""The recognition engines, behind one interface."""

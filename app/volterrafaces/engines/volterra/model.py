@@ -1,0 +1,124 @@
+"""The default engine's fitted model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from volterrafaces.core.embedding import DIMENSIONS, UNIT, Codes, embed, soft_votes
+from volterrafaces.core.types import Bytes, Floats
+from volterrafaces.engines.base import Arrays, Engine, Enrolled, Model, PatchVotes
+from volterrafaces.engines.volterra.geometry import GEOMETRIES
+
+# Faces encoded at a time, so that their features stay in the processor's cache.
+BATCH = 16
+# The most votes held at a time.
+_VOTES = 1 << 22
+# How many images' worth of statistics the prior counts for, beside the gallery's own.
+PRIOR_WEIGHTS = {"light": 0.3, "heavy": 800.0, "only": np.inf}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a training selects. `held_out` counts the faces that it was selected on, or is 0 if it was not."""
+
+    prior: str
+    emphasis: str
+    mirror: bool
+    held_out: int = 0
+
+
+class VolterraModel(Model):
+    """`learned` holds `masks<i>` for each scale, and `means<j>` and `bases<j>` for each level."""
+
+    def __init__(self, engine: Engine, learned: Arrays, setting: Setting) -> None:
+        self.engine = engine
+        self.setting = setting
+        self.geometry = GEOMETRIES[engine.framing]
+        self.masks = _numbered(learned, "masks", len(self.geometry.scales))
+        self.means = _numbered(learned, "means", len(self.geometry.levels))
+        self.bases = _numbered(learned, "bases", len(self.geometry.levels))
+        self._weights = self.geometry.weights(setting.emphasis)
+        self._code_shape = (sum(self.geometry.counts), 2, DIMENSIONS)
+        self._sketch_gains = np.sqrt(self._weights[::2, None, None]) / UNIT
+
+    @classmethod
+    def load(cls, engine: Engine, arrays: Arrays) -> "VolterraModel":
+        prior, emphasis, mirror, held_out = arrays["setting"].tolist()
+        emphases = list(GEOMETRIES[engine.framing].emphases)
+        return cls(
+            engine, arrays, Setting(list(PRIOR_WEIGHTS)[prior], emphases[emphasis], bool(mirror), held_out)
+        )
+
+    def arrays(self) -> Arrays:
+        chosen = self.setting
+        prior, emphasis = (
+            list(PRIOR_WEIGHTS).index(chosen.prior),
+            list(self.geometry.emphases).index(chosen.emphasis),
+        )
+        return {
+            "setting": np.array([prior, emphasis, chosen.mirror, chosen.held_out]),
+            **{f"masks{i}": masks for i, masks in enumerate(self.masks)},
+            **{f"means{i}": means for i, means in enumerate(self.means)},
+            **{f"bases{i}": bases.astype(np.float16) for i, bases in enumerate(self.bases)},
+        }
+
+    def encode(self, prepared: Bytes) -> Codes:
+        codes = np.empty((len(prepared), *self._code_shape), np.int8)
+        for start in range(0, len(prepared), BATCH):
+            batch, first = slice(start, start + BATCH), 0
+            levels = self.geometry.features(prepared[batch], self.masks)
+            for features, means, bases in zip(levels, self.means, self.bases, strict=True):
+                embed(features, means, bases, codes[batch], first)
+                first += len(features)
+        return codes
+
+    def project(self, prepared: Bytes) -> Bytes:
+        return self.encode(prepared).reshape(len(prepared), len(self._weights) * DIMENSIONS).view(np.uint8)
+
+    def score(self, probes: Codes, enrolled: Enrolled) -> Floats:
+        scores = np.empty((len(probes), len(enrolled.subjects)), np.float32)
+        step = max(_VOTES // max(len(enrolled.subjects) * len(self._weights), 1), 1)
+        for start in range(0, len(probes), step):
+            scores[start : start + step] = self._votes(probes[start : start + step], enrolled) @ self._weights
+        return scores
+
+    def vote(self, probe: Codes, enrolled: Enrolled) -> tuple[Floats, PatchVotes]:
+        votes = self._votes(probe[None], enrolled)[0]
+        return votes @ self._weights, PatchVotes(self.geometry.boxes, votes.T)
+
+    def sketch(self, vectors: Bytes) -> Floats:
+        return self.sketch_probes(self._codes(vectors))
+
+    def sketch_probes(self, probes: Codes) -> Floats:
+        rows = probes * self._sketch_gains
+        if self.setting.mirror:
+            return (rows[:, :, 0] + rows[:, :, 1]).reshape(len(rows), rows.shape[1] * DIMENSIONS)
+        return rows.reshape(len(rows), len(self._weights) * DIMENSIONS)
+
+    def kernel_pictures(self) -> Floats:
+        left = self.masks[-1][:, : len(self.masks[-1]) // 2]
+        return np.concatenate([left, left[:, ::-1, :, :, ::-1]], axis=1)
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "prior": self.setting.prior,
+            "emphasis": self.setting.emphasis,
+            "mirror": self.setting.mirror,
+            "selection": "cross-validation" if self.setting.held_out else "fixed",
+            "held_out_faces": self.setting.held_out,
+            "patches": len(self._weights),
+            "kernels_per_tile": self.geometry.scales[0].kernels,
+            "dimensions_per_patch": DIMENSIONS,
+        }
+
+    def _codes(self, vectors: Bytes) -> Codes:
+        return np.ascontiguousarray(vectors).view(np.int8).reshape(len(vectors), *self._code_shape)
+
+    def _votes(self, probes: Codes, enrolled: Enrolled) -> Floats:
+        gallery = self._codes(enrolled.vectors)
+        return soft_votes(probes, gallery, enrolled.rows, enrolled.starts, self.setting.mirror)
+
+
+def _numbered(arrays: Arrays, name: str, count: int) -> list[Floats]:
+    return [np.array(arrays[f"{name}{i}"], np.float32, order="C") for i in range(count)]

@@ -1,0 +1,194 @@
+"""The papers' protocol: train on a few random faces of each person, name the rest, and repeat."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+
+from volterrafaces.core.types import Bytes, Floats, Ints, Progress, no_progress
+from volterrafaces.datasets.labelled import Dataset
+from volterrafaces.engines.base import Engine, Model, TrainingSet
+from volterrafaces.engines.papers.published import PublishedModel
+from volterrafaces.engines.registry import EngineName, starter_for
+from volterrafaces.errors import InvalidError
+from volterrafaces.gallery.calibration import Calibration, starter_calibration
+from volterrafaces.gallery.gallery import Gallery
+
+RANKS = 10
+_BATCH = 256
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """`max_probes` caps the probes of a split, which are then drawn at random.
+
+    Without `scores`, the papers' engines give the same candidates sooner, and their scores are NaN.
+    """
+
+    splits: int = 10
+    seed: int = 0
+    max_probes: int | None = None
+    scores: bool = True
+
+
+@dataclass(frozen=True)
+class Split:
+    """Indexes into `Experiment.samples`."""
+
+    gallery: Ints
+    probes: Ints
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One split's probes: their people (m,), their best candidates (m, k), and the first one's score."""
+
+    probes: Ints
+    truth: Ints
+    candidates: Ints
+    scores: Floats
+
+    def cmc(self) -> Floats:
+        """The share of probes whose person is among the first 1, 2, ... k candidates."""
+        return (self.candidates == self.truth[:, None]).mean(axis=0).cumsum()
+
+
+@dataclass(frozen=True)
+class Result:
+    """Errors are in percent. `train_per_person` is None when all of the training folder is used.
+
+    `model` is the first split's. `learned` is false if the default engine's starter had to stand in.
+    """
+
+    train_per_person: int | None
+    outcomes: list[Outcome]
+    people: int
+    skipped_people: list[str]
+    model: Model
+    learned: bool
+
+    @property
+    def errors(self) -> list[float]:
+        return [100 * float(np.mean(each.candidates[:, 0] != each.truth)) for each in self.outcomes]
+
+    @property
+    def error(self) -> float:
+        return float(np.mean(self.errors))
+
+    @property
+    def deviation(self) -> float | None:
+        """The standard deviation over the splits, which one split does not have."""
+        return float(np.std(self.errors, ddof=1)) if len(self.outcomes) > 1 else None
+
+    @property
+    def standard_error(self) -> float | None:
+        return None if self.deviation is None else self.deviation / len(self.outcomes) ** 0.5
+
+
+class Experiment:
+    """Faces under a protocol. With `test`, the probes come from it, and the gallery from `data`."""
+
+    def __init__(self, data: Dataset, protocol: Protocol, test: Dataset | None = None) -> None:
+        self.protocol = protocol
+        self.framing = data.framing
+        self.samples = data.samples + (test.samples if test else [])
+        self.names = sorted({sample.person for sample in self.samples})
+        index = {name: label for label, name in enumerate(self.names)}
+        self.labels = np.array([index[sample.person] for sample in self.samples], np.int64)
+        self._fixed = np.arange(len(data.samples), len(self.samples)) if test else None
+        self._pools: list[list[int]] = [[] for _ in self.names]
+        for row in range(len(data.samples)):
+            self._pools[self.labels[row]].append(row)
+        self._prepared: dict[str, Bytes] = {}
+
+    def under(self, protocol: Protocol) -> "Experiment":
+        """The same faces, still prepared, under another protocol."""
+        other = copy(self)
+        other.protocol = protocol
+        return other
+
+    def prepared(self, engine: Engine, progress: Progress = no_progress) -> Bytes:
+        """Every sample's prepared row, made once for all splits."""
+        if engine.preparation not in self._prepared:
+            rows = []
+            for sample in self.samples:
+                rows.append(engine.prepare(sample.face))
+                progress(len(rows) / len(self.samples))
+            self._prepared[engine.preparation] = np.stack(rows)
+        return self._prepared[engine.preparation]
+
+    def people(self, train_per_person: int | None) -> list[int]:
+        """Those who have enough faces to take part. Raises if that leaves no experiment."""
+        needed = (train_per_person or 1) + (self._fixed is None)
+        people = [label for label, pool in enumerate(self._pools) if len(pool) >= needed]
+        if len(people) < 2:
+            raise InvalidError(
+                "too_few_images",
+                f"This needs two people with at least {needed} images each, but {len(people)} of "
+                f"{len(self.names)} have that many (the most is {max(map(len, self._pools))}).",
+            )
+        if self._fixed is not None and not np.isin(self.labels[self._fixed], people).any():
+            raise InvalidError("no_probes", "Nobody in the test data is among the people trained on.")
+        return people
+
+    def splits(self, train_per_person: int | None) -> Iterator[Split]:
+        """They depend on the seed, the size and the data alone, so that engines meet the same splits."""
+        people = self.people(train_per_person)
+        asked = np.arange(len(self.samples)) if self._fixed is None else self._fixed
+        asked = asked[np.isin(self.labels[asked], people)]
+        for number in range(self.protocol.splits if train_per_person else 1):
+            rng = np.random.default_rng([self.protocol.seed, train_per_person or 0, number])
+            gallery = np.concatenate([rng.permutation(self._pools[p])[:train_per_person] for p in people])
+            probes = rng.permutation(np.setdiff1d(asked, gallery))[: self.protocol.max_probes]
+            yield Split(gallery, np.sort(probes))
+
+    def training_set(self, engine: Engine, rows: Ints) -> TrainingSet:
+        return TrainingSet(self.prepared(engine)[rows], self.labels[rows])
+
+    def rank(
+        self, model: Model, calibration: Calibration, split: Split, rate: float = 0.01
+    ) -> tuple[Ints, Floats, Floats]:
+        """The service's candidates (m, k), scores (m, k) and thresholds (m,) for a split's probes."""
+        prepared = self.prepared(model.engine)
+        gallery = Gallery(model, calibration)
+        for rows in _batches(split.gallery):
+            gallery.add(rows, self.labels[rows], model.project(prepared[rows]))
+        answers = [gallery.rank(prepared[rows], RANKS, rate) for rows in _batches(split.probes)]
+        candidates, scores, thresholds = map(np.concatenate, zip(*answers, strict=True))
+        return candidates, scores, thresholds
+
+    def _outcome(self, model: Model, split: Split) -> Outcome:
+        if isinstance(model, PublishedModel) and not self.protocol.scores:
+            gallery = self.training_set(model.engine, split.gallery)
+            candidates = model.classify(gallery, self.prepared(model.engine)[split.probes])[:, :RANKS]
+            scores: Floats = np.full(candidates.shape, np.nan)
+        else:
+            candidates, scores, _ = self.rank(model, starter_calibration(model), split)
+        return Outcome(split.probes, self.labels[split.probes], candidates, scores[:, 0])
+
+    def run(self, engine: Engine, train_per_person: int | None, progress: Progress = no_progress) -> Result:
+        """Error rates need no threshold, so this fits without a training's calibration folds."""
+        splits = list(self.splits(train_per_person))
+        outcomes, first, learned = [], None, True
+        for done, split in enumerate(splits):
+            fitted = engine.fit(self.training_set(engine, split.gallery))
+            if fitted is None and engine.name not in get_args(EngineName):
+                raise InvalidError(
+                    "too_few_images",
+                    f"{engine.name} has too little to learn from at {train_per_person or 'all images'} a "
+                    "person. Train on two or more different images of each person.",
+                )
+            model = fitted or starter_for(engine)
+            first, learned = first or model, learned and model.engine.name == engine.name
+            outcomes.append(self._outcome(model, split))
+            progress((done + 1) / len(splits))
+        assert first is not None
+        people = set(self.people(train_per_person))
+        skipped = [name for label, name in enumerate(self.names) if label not in people]
+        return Result(train_per_person, outcomes, len(people), skipped, first, learned)
+
+
+def _batches(rows: Ints) -> list[Ints]:
+    return [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]

@@ -1,0 +1,118 @@
+"""An evaluation as one HTML file that loads nothing."""
+
+import base64
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+
+from volterrafaces.engines.base import Engine
+from volterrafaces.engines.papers.kdda import KddaEngine, KddaModel
+from volterrafaces.evaluation import plots, studies
+from volterrafaces.evaluation.protocol import Experiment, Result
+
+_WIDTHS = np.array([0.03, 0.1, 0.3, 1, 3, 10, 30])
+_PROBES_DRAWN = 20
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    caption: str
+    figure: Figure
+
+    @property
+    def source(self) -> str:
+        picture = io.BytesIO()
+        self.figure.savefig(picture, format="png", metadata={"Software": None})
+        return f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
+
+
+def write_report(
+    path: Path,
+    title: str,
+    experiment: Experiment,
+    engine: Engine,
+    results: list[Result],
+    skipped: dict[str, str],
+) -> None:
+    """The plots that need one model use the largest training size."""
+    largest = max(results, key=lambda result: result.train_per_person or 0)
+    panels = [
+        Panel("Error against training size", "Mean and standard deviation.", plots.error_by_size(results)),
+        Panel("Cumulative match curve", "The mean over the splits.", plots.cmc(results)),
+        *_strangers(experiment, engine, largest),
+        *_kernels(experiment, largest),
+    ]
+    if isinstance(engine, KddaEngine) and isinstance(largest.model, KddaModel):
+        panels += [_features(experiment, largest, largest.model), *_sweeps(experiment, engine, largest)]
+    template = files("volterrafaces.evaluation").joinpath("report.html").read_text(encoding="utf-8")
+    page = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
+        title=title,
+        engine=engine,
+        experiment=experiment,
+        results=results,
+        largest=largest,
+        panels=panels,
+        skipped=skipped,
+    )
+    path.write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def _strangers(experiment: Experiment, engine: Engine, result: Result) -> Iterator[Panel]:
+    if found := studies.open_set(experiment, engine, result.train_per_person):
+        false, named = found.at(0)
+        caption = (
+            f"Half of the people are enrolled and trained on, in at most {studies.SPLITS} splits. "
+            f"The threshold for {studies.RATE:.0%} false matches passes {named:.1%} of "
+            f"{len(found.members):,} members' probes and {false:.1%} of {len(found.strangers):,} strangers'. "
+            "The service calls a probe that passes ambiguous if its runner-up is close."
+        )
+        yield Panel("Named against false matches", caption, plots.trade_off(found))
+
+
+def _kernels(experiment: Experiment, result: Result) -> Iterator[Panel]:
+    if (pictures := result.model.kernel_pictures()) is None:
+        return
+    yield Panel("Kernels", "The linear part of each patch's first kernel.", plots.kernels(pictures))
+    people = experiment.people(result.train_per_person)[:3]
+    rows = [row for person in people for row in np.flatnonzero(experiment.labels == person)[[0, -1]]]
+    faces = [studies.volterraface(result.model, experiment.samples[row].face) for row in rows]
+    names = ", ".join(experiment.names[person] for person in people)
+    yield Panel("Volterraface responses", f"A column a person: {names}.", plots.responses(faces))
+
+
+def _features(experiment: Experiment, result: Result, model: KddaModel) -> Panel:
+    people = np.array(experiment.people(result.train_per_person)[: len(plots.COLOURS)])
+    split, labels = next(experiment.splits(result.train_per_person)), experiment.labels
+    trained = split.gallery[np.isin(labels[split.gallery], people)]
+    probes = [split.probes[labels[split.probes] == person][:_PROBES_DRAWN] for person in people]
+    rows = np.concatenate([trained, *probes])
+    features = model.features(experiment.prepared(model.engine)[rows])[:, 0]
+    figure = plots.first_features(features, np.searchsorted(people, labels[rows]), np.arange(len(trained)))
+    names = "; ".join(f"{number}: {experiment.names[person]}" for number, person in enumerate(people, 1))
+    return Panel("KDDA's first two features", f"Training faces are solid, probes hollow. {names}.", figure)
+
+
+def _sweeps(experiment: Experiment, engine: KddaEngine, result: Result) -> Iterator[Panel]:
+    counts = np.unique(np.linspace(min(2, result.people - 1), result.people - 1, 7).round().astype(np.int64))
+    sweeps = [
+        ("kernel_width", "kernel width", "KDDA's sigma², in median squared distances", _WIDTHS),
+        ("svm_width", "the SVM's width", "The SVM's sigma², in variances of the features", _WIDTHS),
+        ("features", "feature count", "KDDA features", counts),
+    ]
+    for option, title, label, values in sweeps:
+        if option == "svm_width" and engine.options.classifier == "nearest":
+            continue
+        errors = studies.sweep(experiment, engine, result.train_per_person, option, values)
+        figure = plots.error_by_option(label, values, errors, log=option != "features")
+        caption = (
+            f"The option {option}, on at most {studies.SPLITS} splits of {studies.SWEEP_PROBES} probes. "
+            "A value picked here has seen these probes: confirm it on other faces."
+        )
+        yield Panel(f"Error against {title}", caption, figure)

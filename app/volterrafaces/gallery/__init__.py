@@ -1,0 +1,1 @@
+"""Enrolled vectors, and what turns their scores into decisions."""

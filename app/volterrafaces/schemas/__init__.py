@@ -1,0 +1,1 @@
+"""The requests and replies of /v1, which the server and the client share."""

@@ -1,0 +1,82 @@
+"""Values that clients send, with the rules that hold wherever they appear."""
+
+import json
+import re
+import unicodedata
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from volterrafaces.errors import InvalidError
+
+MAX_NAME_LENGTH = 255
+MAX_METADATA_BYTES = 16_384
+MAX_METADATA_DEPTH = 32
+COLLECTION_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+
+
+class Input(BaseModel):
+    """A misspelt field is refused, not ignored."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+def _tidy_name(text: str) -> str:
+    name = unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b").strip()
+    if not name:
+        raise ValueError("must not be blank")
+    if len(name) > MAX_NAME_LENGTH:
+        raise ValueError(f"must have at most {MAX_NAME_LENGTH} characters")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+        raise ValueError("must not hold control characters")
+    return name
+
+
+def _nested_past(value: Any, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return depth == 0 or any(_nested_past(child, depth - 1) for child in children)
+
+
+def storable_json(value: Any) -> Any:
+    if _nested_past(value, MAX_METADATA_DEPTH):
+        raise ValueError(f"must be nested at most {MAX_METADATA_DEPTH} deep")
+    if len(json.dumps(value, ensure_ascii=False, allow_nan=False).encode()) > MAX_METADATA_BYTES:
+        raise ValueError(f"must take at most {MAX_METADATA_BYTES} bytes as JSON")
+    return value
+
+
+Name = Annotated[str, Field(min_length=1), AfterValidator(_tidy_name)]
+Metadata = Annotated[Any, AfterValidator(storable_json)]
+EngineOptions = Annotated[dict[str, Any], AfterValidator(storable_json)]
+CollectionName = Annotated[str, Field(pattern=COLLECTION_NAME)]
+Rate = Annotated[
+    float, Field(ge=0.0001, le=0.5, description="The share of strangers' faces that may be named.")
+]
+
+_NAME: TypeAdapter[str] = TypeAdapter(Name)
+
+
+def subject_name(text: str) -> str:
+    """A name as it is stored: composed, and with no space around it."""
+    try:
+        return _NAME.validate_python(text)
+    except ValidationError as error:
+        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise InvalidError("invalid_name", f"Bad subject name: {cause}.") from None
+
+
+def is_collection_name(text: str) -> bool:
+    return re.fullmatch(COLLECTION_NAME, text) is not None
+
+
+def check_collection_name(text: str) -> None:
+    if not is_collection_name(text):
+        raise InvalidError(
+            "invalid_name", "A collection's name is 1 to 64 letters, digits, dots, hyphens or underscores."
+        )
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()

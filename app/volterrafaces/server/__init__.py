@@ -1,0 +1,1 @@
+"""The service: storage, keys and jobs around the library."""

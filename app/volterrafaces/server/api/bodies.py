@@ -1,0 +1,100 @@
+"""Reading uploads, and describing them in OpenAPI."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from fastapi import Request
+from starlette.datastructures import FormData, UploadFile
+from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from volterrafaces.errors import InvalidError, UnavailableError
+from volterrafaces.imaging.limits import MAX_BYTES
+
+MAX_FILES = 200
+MAX_ENROLLMENT_BYTES = 512 << 20
+# An image at its limit, with the form around it.
+ONE_IMAGE = MAX_BYTES + (64 << 10)
+
+BINARY = {"type": "string", "format": "binary"}
+PICK = {
+    "type": "string",
+    "enum": ["largest", "central"],
+    "description": "Which face, if a photo shows several.",
+}
+
+
+def form_body(required: list[str], **properties: Any) -> dict[str, Any]:
+    schema = {"type": "object", "required": required, "properties": properties}
+    return {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+
+
+def image_body() -> dict[str, Any]:
+    body = form_body(["file"], file=BINARY)
+    body["content"]["application/octet-stream"] = {"schema": BINARY}
+    return body
+
+
+def binary_reply(media_type: str) -> dict[int | str, dict[str, Any]]:
+    return {200: {"content": {media_type: {"schema": BINARY}}}}
+
+
+def is_multipart(request: Request) -> bool:
+    return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+
+
+@asynccontextmanager
+async def read_form(request: Request, spill: bool = False) -> AsyncIterator[FormData]:
+    """Files stay in memory, as a probe must not touch the disk, unless a large form may `spill`."""
+    if not is_multipart(request):
+        raise InvalidError("multipart_required", "Send the request as multipart/form-data.")
+    parser = MultiPartParser(request.headers, request.stream(), max_files=MAX_FILES, max_fields=MAX_FILES)
+    if not spill:
+        parser.spool_max_size = ONE_IMAGE
+    try:
+        form = await parser.parse()
+    except MultiPartException as error:
+        raise HTTPException(400, error.message) from None
+    except OSError:
+        raise UnavailableError(
+            "storage_full", "There is no room in the temporary folder for the upload."
+        ) from None
+    try:
+        yield form
+    finally:
+        await form.close()
+
+
+def files_of(form: FormData, field: str) -> list[UploadFile]:
+    parts = form.getlist(field)
+    files = [part for part in parts if isinstance(part, UploadFile)]
+    if not parts or len(files) < len(parts):
+        raise InvalidError("file_required", f"Send `{field}` as a file, as in `curl -F {field}=@photo.jpg`.")
+    return files
+
+
+def only_file(form: FormData, field: str) -> UploadFile:
+    file, *more = files_of(form, field)
+    if more:
+        raise InvalidError("too_many_files", f"Send one `{field}` a request.")
+    return file
+
+
+async def one_file(form: FormData, field: str) -> bytes:
+    return await only_file(form, field).read()
+
+
+def text_of(form: FormData, field: str) -> str | None:
+    values = form.getlist(field)
+    if len(values) > 1 or not all(isinstance(value, str) for value in values):
+        raise InvalidError("invalid_request", f"`{field}` must be one text field.")
+    return str(values[0]) if values and values[0] else None
+
+
+async def read_image(request: Request) -> bytes:
+    """The multipart part `file`, or else the whole body, whatever type it claims."""
+    if not is_multipart(request):
+        return await request.body()
+    async with read_form(request) as form:
+        return await one_file(form, "file")

@@ -1,0 +1,90 @@
+"""Errors as RFC 9457 problem JSON."""
+
+import json
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from volterrafaces import errors
+
+MEDIA_TYPE = "application/problem+json"
+
+STATUSES: dict[type[errors.ProductError], int] = {
+    errors.UnauthenticatedError: 401,
+    errors.ForbiddenError: 403,
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.TooLargeError: 413,
+    errors.UnreadableError: 415,
+    errors.InvalidError: 422,
+    errors.UnavailableError: 503,
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
+_HTTP_CODES = {
+    400: "malformed_request",
+    404: "route_not_found",
+    405: "method_not_allowed",
+    408: "request_timeout",
+    413: "request_too_large",
+}
+
+
+class Problem(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    type: str
+    title: str
+    status: int
+    code: str = Field(description="Stable, for programs.")
+    detail: str = Field(description="The cause, for people.")
+
+
+def problem(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **extra: Any
+) -> Response:
+    body = {
+        "type": "about:blank",
+        "title": HTTPStatus(status).phrase,
+        "status": status,
+        "code": code,
+        "detail": detail,
+    }
+    return Response(
+        json.dumps(body | extra), status, {**_HEADERS.get(status, {}), **(headers or {})}, MEDIA_TYPE
+    )
+
+
+def status_of(error: errors.ProductError) -> int:
+    return next(status for kind, status in STATUSES.items() if isinstance(error, kind))
+
+
+def describe_invalid(error: RequestValidationError) -> str:
+    causes = [
+        f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg'].removeprefix('Value error, ')}"
+        for each in error.errors()[:10]
+    ]
+    if isinstance(error.body, bytes):
+        causes = ["The body must be JSON, sent with Content-Type: application/json"]
+    return f"{'; '.join(causes)}."
+
+
+async def _respond(request: Request, error: Exception) -> Response:
+    if isinstance(error, errors.ProductError):
+        return problem(status_of(error), error.code, error.detail, **error.extra)
+    if isinstance(error, RequestValidationError):
+        return problem(422, "invalid_request", describe_invalid(error))
+    if isinstance(error, HTTPException):
+        code = _HTTP_CODES.get(error.status_code, "request_refused")
+        return problem(error.status_code, code, error.detail, error.headers)
+    return problem(400, "client_disconnected", "The connection closed before the request was complete.")
+
+
+def add_problem_handlers(app: FastAPI) -> None:
+    for kind in (errors.ProductError, RequestValidationError, HTTPException, ClientDisconnect):
+        app.add_exception_handler(kind, _respond)

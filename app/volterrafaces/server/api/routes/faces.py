@@ -1,0 +1,99 @@
+"""Enrollment, and enrolled faces."""
+
+from functools import partial
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+
+from volterrafaces.imaging.limits import MAX_BYTES
+from volterrafaces.server.api import bodies
+from volterrafaces.server.api.guard import collection_router, context, needs
+from volterrafaces.server.db.paging import Page
+from volterrafaces.server.services.catalog import faces
+from volterrafaces.server.services.catalog.faces import FaceFilter, FaceUpdate, FaceView
+from volterrafaces.server.services.enrollment import enrollment
+from volterrafaces.server.services.recognition.uploads import parse_pick
+
+router = collection_router("Faces")
+
+_FORM = bodies.form_body(
+    ["file"],
+    subject={"type": "string", "description": "The person's name. A new name creates the subject."},
+    subject_id={"type": "string", "description": "In place of `subject`."},
+    file={"type": "array", "items": bodies.BINARY, "minItems": 1, "maxItems": bodies.MAX_FILES},
+    pick=bodies.PICK,
+)
+
+
+def _read(upload: UploadFile) -> bytes:
+    """One byte past the limit is enough to be refused by."""
+    upload.file.seek(0)
+    return upload.file.read(min(upload.size or 0, MAX_BYTES + 1))
+
+
+@router.post(
+    "/faces", status_code=201, openapi_extra=needs("write", bodies.MAX_ENROLLMENT_BYTES, requestBody=_FORM)
+)
+async def enroll_faces(request: Request, collection: str) -> enrollment.Enrollment:
+    """The accepted faces are identifiable at once. If none is accepted, the reply is a problem.
+
+    A file that is sent again succeeds with the existing face and `created: false`.
+    """
+    async with bodies.read_form(request, spill=True) as form:
+        owner = enrollment.owner_of(bodies.text_of(form, "subject"), bodies.text_of(form, "subject_id"))
+        pick = parse_pick(bodies.text_of(form, "pick") or request.query_params.get("pick"))
+        files = bodies.files_of(form, "file")
+        uploads = [enrollment.Upload(owner, file.filename or "", partial(_read, file)) for file in files]
+        return await run_in_threadpool(enrollment.enroll, context(request), collection, uploads, pick)
+
+
+@router.get("/faces", openapi_extra=needs("write"))
+def list_faces(request: Request, collection: str, wanted: Annotated[FaceFilter, Query()]) -> Page[FaceView]:
+    """Oldest first, of one subject or of all."""
+    return faces.list_faces(context(request), collection, wanted)
+
+
+@router.get("/faces/{face_id}", openapi_extra=needs("write"))
+def get_face(request: Request, collection: str, face_id: str) -> FaceView:
+    """Whose face it is, and where it was in the upload."""
+    return faces.get_face(context(request), collection, face_id)
+
+
+@router.get(
+    "/faces/{face_id}/image",
+    response_class=Response,
+    responses=bodies.binary_reply("image/png"),
+    openapi_extra=needs("write"),
+)
+def get_face_image(request: Request, collection: str, face_id: str) -> Response:
+    """All that is stored of the upload: the face and its margin."""
+    return Response(faces.face_png(context(request), collection, face_id), media_type="image/png")
+
+
+@router.get(
+    "/faces/{face_id}/thumbnail",
+    response_class=Response,
+    responses=bodies.binary_reply("image/jpeg"),
+    openapi_extra=needs("write"),
+)
+def get_face_thumbnail(
+    request: Request, collection: str, face_id: str, size: Annotated[int, Query(ge=16, le=256)] = 128
+) -> Response:
+    """A small picture of the face."""
+    return Response(
+        faces.face_thumbnail(context(request), collection, face_id, size), media_type="image/jpeg"
+    )
+
+
+@router.patch("/faces/{face_id}", openapi_extra=needs("write"))
+def move_face(request: Request, collection: str, face_id: str, body: FaceUpdate) -> FaceView:
+    """Gives a mislabelled face to another subject."""
+    return faces.move_face(context(request), collection, face_id, body)
+
+
+@router.delete("/faces/{face_id}", status_code=204, openapi_extra=needs("write"))
+def delete_face(request: Request, collection: str, face_id: str) -> None:
+    """The face is gone at once. A training follows, and drops the models that knew it."""
+    faces.delete_face(context(request), collection, face_id)

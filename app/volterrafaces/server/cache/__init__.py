@@ -1,0 +1,1 @@
+"""Each process's copy of the active models and their galleries."""

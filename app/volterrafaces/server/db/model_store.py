@@ -1,0 +1,70 @@
+"""Models as rows: named arrays in pieces, with no pickle and no module path."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
+
+from volterrafaces.engines.base import Arrays, Engine, Model
+from volterrafaces.engines.registry import create_engine, starter_for
+from volterrafaces.gallery.calibration import Calibration, starter_calibration
+from volterrafaces.imaging.types import Framing
+from volterrafaces.server.db.tables import Collection, ModelArray, ModelVersion
+
+_PIECE_BYTES = 1 << 20
+
+
+def preparation_key(engine: Engine) -> str:
+    return f"{engine.preparation}@{engine.pipeline}"
+
+
+def describe_model(collection: Collection, model: Model, *, learned: bool, changes: int) -> ModelVersion:
+    """The model's row, with no version yet."""
+    engine, known = model.engine, model.known_subjects()
+    return ModelVersion(
+        collection_pk=collection.pk,
+        engine=engine.name,
+        options=engine.options.model_dump(mode="json"),
+        framing=engine.framing,
+        pipeline=engine.pipeline,
+        preparation=preparation_key(engine),
+        learned=learned,
+        changes=changes,
+        known_subjects=None if known is None else known.tolist(),
+    )
+
+
+def _pieces(arrays: Arrays) -> Iterator[dict[str, Any]]:
+    for name, array in arrays.items():
+        data = array.tobytes()
+        layout = {"name": name, "dtype": array.dtype.str, "shape": list(array.shape)}
+        for piece, start in enumerate(range(0, len(data) or 1, _PIECE_BYTES)):
+            yield layout | {"piece": piece, "data": data[start : start + _PIECE_BYTES]}
+
+
+def write_arrays(session: Session, model_pk: int, section: str, arrays: Arrays) -> None:
+    for piece in _pieces(arrays):
+        session.execute(insert(ModelArray), piece | {"model_pk": model_pk, "section": section})
+
+
+def _read_arrays(session: Session, model_pk: int, section: str) -> Arrays:
+    query = select(ModelArray).where(ModelArray.model_pk == model_pk, ModelArray.section == section)
+    pieces = defaultdict(list)
+    for piece in session.scalars(query.order_by(ModelArray.piece)):
+        pieces[piece.name].append(piece)
+    return {
+        name: np.frombuffer(bytearray().join(p.data for p in parts), parts[0].dtype).reshape(parts[0].shape)
+        for name, parts in pieces.items()
+    }
+
+
+def read_model(session: Session, row: ModelVersion, models_dir: Path) -> tuple[Model, Calibration]:
+    engine = create_engine(row.engine, row.options, cast(Framing, row.framing), models_dir)
+    model = engine.load(_read_arrays(session, row.pk, "model")) if row.learned else starter_for(engine)
+    if row.version == 0:
+        return model, starter_calibration(model)
+    return model, Calibration.load(_read_arrays(session, row.pk, "calibration"))

@@ -1,0 +1,58 @@
+"""The one row that tells a request which model answers, and how fresh a replica must be."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
+
+from sqlalchemy import bindparam, select
+
+from volterrafaces.imaging.types import Framing
+from volterrafaces.schemas.fields import is_collection_name
+from volterrafaces.server.db.database import Database, busy
+from volterrafaces.server.db.lookup import no_collection
+from volterrafaces.server.db.tables import Collection
+
+Result = TypeVar("Result")
+
+
+class CollectionState(NamedTuple):
+    pk: int
+    name: str
+    engine: str
+    options: dict[str, Any]
+    framing: Framing | None
+    framing_inferred: bool
+    false_match_rate: float
+    active_model_id: str | None
+    revision: int
+
+
+class StaleStateError(Exception):
+    """The active model or the framing changed since the state was read. Read it again."""
+
+
+_columns = Collection.__table__.c
+_STATES = select(*(_columns[field] for field in CollectionState._fields))
+_STATE = _STATES.where(_columns.name == bindparam("name"))
+
+
+def read_state(db: Database, name: str) -> CollectionState:
+    row = db.first(_STATE, {"name": name}) if is_collection_name(name) else None
+    if row is None:
+        raise no_collection(name)
+    return CollectionState(*row)
+
+
+def all_states(db: Database) -> dict[int, CollectionState]:
+    """By `pk`, the latest changed first."""
+    with db.connect() as connection:
+        rows = connection.execute(_STATES.order_by(_columns.last_change_at.desc()))
+        return {row.pk: CollectionState(*row) for row in rows}
+
+
+def with_fresh_state(db: Database, name: str, attempt: Callable[[CollectionState], Result]) -> Result:
+    """Run `attempt` again for as long as other writers overtake it."""
+    for _ in range(20):
+        with suppress(StaleStateError):
+            return attempt(read_state(db, name))
+    raise busy()

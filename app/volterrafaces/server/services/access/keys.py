@@ -1,0 +1,118 @@
+"""API keys: who may do what."""
+
+import hashlib
+import hmac
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, get_args
+
+from pydantic import BaseModel, Field
+from sqlalchemy import bindparam, delete, select
+
+from volterrafaces.errors import ForbiddenError, NotFoundError, UnauthenticatedError
+from volterrafaces.schemas.fields import CollectionName, Input, Name
+from volterrafaces.server.db.columns import AnyRow, AnySelect
+from volterrafaces.server.db.lookup import find_collection, is_id
+from volterrafaces.server.db.paging import Page, Window, paged
+from volterrafaces.server.db.tables import ApiKey, Collection
+from volterrafaces.server.services.access import audit
+from volterrafaces.server.services.context import Context
+
+# Each role may do what the ones before it may.
+Role = Literal["identify", "write", "admin"]
+_RANKS = {role: rank for rank, role in enumerate(get_args(Role))}
+
+
+class KeyCreate(Input):
+    role: Role
+    collection: CollectionName | None = Field(
+        default=None, description="The only collection the key may use."
+    )
+    label: Name | None = Field(default=None, description="What the key is for.")
+
+
+class KeyView(BaseModel):
+    id: str
+    role: Role
+    collection: str | None
+    label: str | None
+    created_at: datetime
+
+
+class NewKey(KeyView):
+    key: str = Field(description="Shown only now.")
+
+
+@dataclass(frozen=True)
+class Caller:
+    key_id: str
+    role: Role
+    collection: str | None
+
+    def require(self, role: Role) -> None:
+        if _RANKS[self.role] < _RANKS[role]:
+            raise ForbiddenError("forbidden", f"This needs a key with the role {role!r}, not {self.role!r}.")
+
+    def require_collection(self, name: str | None) -> None:
+        """`None` stands for the service as a whole."""
+        if self.collection is not None and self.collection != name:
+            raise ForbiddenError("forbidden", f"This key may use only the collection {self.collection!r}.")
+
+
+_ADMIN = Caller("admin", "admin", None)
+_KEYS: AnySelect = select(ApiKey.id, ApiKey.role, Collection.name).outerjoin_from(ApiKey, Collection)
+_BY_HASH = _KEYS.where(ApiKey.sha256 == bindparam("sha256"))
+
+
+def _hash(key: bytes) -> str:
+    """Keys are long and random, so a fast hash is as safe as a slow one."""
+    return hashlib.sha256(key).hexdigest()
+
+
+def configured_admin(key: bytes, admin_key: bytes) -> Caller | None:
+    return _ADMIN if hmac.compare_digest(key, admin_key) else None
+
+
+def authenticate(ctx: Context, key: bytes) -> Caller:
+    """Asks the database each time, so that a revocation holds on every replica at once."""
+    row = ctx.db.first(_BY_HASH, {"sha256": _hash(key)})
+    if row is None:
+        raise UnauthenticatedError("invalid_key", "The key is wrong, or has been revoked.")
+    return Caller(*row)
+
+
+def create_key(ctx: Context, request: KeyCreate) -> NewKey:
+    secret = f"vf_{secrets.token_hex(24)}"
+    with ctx.db.write() as session:
+        collection = find_collection(session, request.collection, lock=True) if request.collection else None
+        row = ApiKey(
+            sha256=_hash(secret.encode()),
+            role=request.role,
+            label=request.label,
+            collection_pk=collection.pk if collection else None,
+        )
+        session.add(row)
+        session.flush()
+        audit.record(session, "key.create", collection, row.id)
+        return NewKey(id=row.id, created_at=row.created_at, key=secret, **request.model_dump())
+
+
+def _view(row: AnyRow) -> KeyView:
+    return KeyView(**dict(zip(KeyView.model_fields, row, strict=False)))
+
+
+def list_keys(ctx: Context, window: Window) -> Page[KeyView]:
+    with ctx.db.read() as session:
+        return paged(
+            session, _KEYS.add_columns(ApiKey.label, ApiKey.created_at), ApiKey.pk, window, _view, True
+        )
+
+
+def revoke_key(ctx: Context, id: str) -> None:
+    with ctx.db.write() as session:
+        if not is_id(id) or not session.scalar(
+            delete(ApiKey).where(ApiKey.id == id.lower()).returning(ApiKey.pk)
+        ):
+            raise NotFoundError("key_not_found", f"There is no key with the id {id!r}.")
+        audit.record(session, "key.revoke", None, id.lower())

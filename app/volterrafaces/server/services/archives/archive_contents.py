@@ -1,0 +1,180 @@
+"""An exported archive, read back and checked like any other input."""
+
+import io
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, TypeVar
+from zipfile import ZipInfo
+
+import numpy as np
+from PIL import Image
+from pydantic import BaseModel, ValidationError
+
+from volterrafaces.datasets.zips import Archive, too_large
+from volterrafaces.detection.faces import MAX_FACE_SIDE
+from volterrafaces.errors import InvalidError, ProductError, TooLargeError
+from volterrafaces.imaging.store import encode_png
+from volterrafaces.imaging.types import Box, FaceImage
+from volterrafaces.server.services.archives import archive_format as layout
+from volterrafaces.server.services.archives.archive_format import FaceRecord, Manifest, SubjectRecord
+from volterrafaces.server.services.enrollment.face_store import NewFace, Owner
+
+Record = TypeVar("Record", bound=BaseModel)
+
+# Blank lines are passed over, but not without end.
+_MAX_LINES = 3 * layout.MAX_RECORDS
+
+
+class _Heading(BaseModel):
+    """All that every version of the manifest has."""
+
+    format: str
+    version: int
+
+
+def _invalid(cause: str) -> InvalidError:
+    return InvalidError("invalid_archive", cause)
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    """Says where in the archive a fault is."""
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = "".join(f", {str(part)[:64]}" for part in first["loc"])
+        raise _invalid(f"{place}{field}: {first['msg'].removeprefix('Value error, ')}.") from None
+    except ProductError as error:
+        raise type(error)(error.code, f"{place}: {error.detail}") from None
+
+
+def _add_new(seen: set[str], value: str, what: str) -> None:
+    if value in seen:
+        raise _invalid(f"The {what} {value!r} occurs twice.")
+    seen.add(value)
+
+
+class Contents:
+    """Opening checks the manifest and every record. `face` checks an image as it reads it."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._archive = Archive(file, layout.LIMITS)
+        self._entries = dict(self._archive.files)
+        if len(self._entries) < len(self._archive.files):
+            raise _invalid("The archive holds two files with the same path.")
+        self._root = self._find_root()
+        self.manifest = self._read_manifest()
+        self.subject_ids = self._check_subjects()
+        self.face_ids = self._check_faces()
+
+    def subjects(self) -> Iterator[SubjectRecord]:
+        return self._records(layout.SUBJECTS, SubjectRecord)
+
+    def faces(self) -> Iterator[FaceRecord]:
+        return self._records(layout.FACES, FaceRecord)
+
+    def face(self, record: FaceRecord) -> NewFace:
+        path = layout.image_path(record.subject_id, record.id)
+        with _at(path):
+            png = self._archive.read(self._entry(path), layout.MAX_IMAGE_BYTES)
+            image = _stored_image(png)
+        pixels = np.asarray(image)
+        return NewFace(
+            Owner(id=record.subject_id),
+            record.sha256,
+            Box(*record.box),
+            FaceImage(pixels, record.alignment),
+            # An editor may have added EXIF or comments, which are never stored.
+            encode_png(pixels) if image.info else png,
+            kept={"id": record.id, "created_at": record.created_at},
+        )
+
+    def _find_root(self) -> str:
+        """An export that was unpacked and zipped again lies in a folder."""
+        manifests = [path for path in self._entries if path.rpartition("/")[2] == layout.MANIFEST]
+        if len(manifests) != 1:
+            raise InvalidError(
+                "not_an_export",
+                f"An export holds one {layout.MANIFEST}, and this archive holds {len(manifests)}. "
+                "For a folder of pictures a person, use bulk enrollment.",
+            )
+        return manifests[0].removesuffix(layout.MANIFEST)
+
+    def _entry(self, path: str) -> ZipInfo:
+        if self._root + path not in self._entries:
+            raise _invalid("The file is missing from the archive.")
+        return self._entries[self._root + path]
+
+    def _read_manifest(self) -> Manifest:
+        with _at(layout.MANIFEST):
+            text = self._archive.read(self._entry(layout.MANIFEST), layout.MAX_RECORD_BYTES)
+            text = text.removeprefix(BOM_UTF8)
+            heading = _Heading.model_validate_json(text)
+            if heading.format == layout.FORMAT and heading.version > layout.VERSION:
+                raise InvalidError(
+                    "archive_too_new", f"This release reads format version {layout.VERSION}. Upgrade it."
+                )
+            manifest = Manifest.model_validate_json(text)
+            if max(manifest.subject_count, manifest.face_count) > layout.MAX_RECORDS:
+                raise TooLargeError(
+                    "archive_too_large", f"An archive holds at most {layout.MAX_RECORDS:,} subjects or faces."
+                )
+            if manifest.face_count and manifest.collection.framing is None:
+                raise _invalid("A collection with faces needs a framing.")
+        return manifest
+
+    def _records(self, path: str, kind: type[Record]) -> Iterator[Record]:
+        expected = self.manifest.subject_count if kind is SubjectRecord else self.manifest.face_count
+        count = 0
+        with _at(path):
+            for number, line in enumerate(self._archive.lines(self._entry(path), layout.MAX_RECORD_BYTES), 1):
+                if number > _MAX_LINES:
+                    raise too_large(f"The file has more than {_MAX_LINES:,} lines.")
+                if not (text := line.removeprefix(BOM_UTF8).strip()):
+                    continue
+                if (count := count + 1) > expected:
+                    break
+                with _at(f"line {number}"):
+                    record = kind.model_validate_json(text)
+                yield record
+            if count != expected:
+                raise _invalid(f"The manifest counts {expected} records, which is not what the file has.")
+
+    def _check_subjects(self) -> set[str]:
+        ids: set[str] = set()
+        names: set[str] = set()
+        for subject in self.subjects():
+            _add_new(ids, subject.id, "subject id")
+            _add_new(names, subject.name, "subject name")
+        return ids
+
+    def _check_faces(self) -> list[str]:
+        order = []
+        ids: set[str] = set()
+        hashes: set[str] = set()
+        photos = self.manifest.collection.framing == "photos"
+        for face in self.faces():
+            _add_new(ids, face.id, "face id")
+            _add_new(hashes, face.sha256, "hash")
+            if face.subject_id not in self.subject_ids:
+                raise _invalid(f"The subject of the face {face.id} is not in the archive.")
+            if (face.alignment is not None) != photos:
+                raise _invalid(f"The face {face.id} needs an alignment if, and only if, it is from a photo.")
+            if face.alignment and abs(complex(*face.alignment[:2])) < 1:
+                raise _invalid(f"The alignment of the face {face.id} makes it smaller than a pixel.")
+            order.append(face.id)
+        return order
+
+
+def _stored_image(png: bytes) -> Image.Image:
+    wrong = _invalid(f"The file must be an 8-bit grey or RGB PNG of at most {MAX_FACE_SIDE} pixels a side.")
+    try:
+        image = Image.open(io.BytesIO(png), formats=("PNG",))
+        if image.mode in ("L", "RGB") and max(image.size) <= MAX_FACE_SIDE:
+            image.load()
+            return image
+    except Exception:  # On damaged files, the decoder raises nearly every built-in type.
+        raise wrong from None
+    raise wrong

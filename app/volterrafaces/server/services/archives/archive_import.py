@@ -1,0 +1,132 @@
+"""Importing an exported archive.
+
+All of it is checked before anything is written. The settings and subjects then go in one transaction, and
+the faces in many, so that other writers get their turn. An import that is cut short goes on when it is sent
+again.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import IO, TypeVar
+
+from pydantic import BaseModel, Field
+from sqlalchemy import insert, select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from volterrafaces.errors import ConflictError, NotFoundError
+from volterrafaces.schemas.fields import check_collection_name
+from volterrafaces.server.db.tables import Collection, Face, Subject
+from volterrafaces.server.services.access import audit
+from volterrafaces.server.services.archives.archive_contents import Contents
+from volterrafaces.server.services.catalog.collections import CollectionView, checked_options, get_collection
+from volterrafaces.server.services.catalog.subjects import search_text
+from volterrafaces.server.services.context import Context
+from volterrafaces.server.services.enrollment.face_store import EnrolledFace, FramingChangedError, store_faces
+
+Item = TypeVar("Item")
+
+_SUBJECT_BATCH = 1000
+_FACE_BATCH = 128
+
+
+class Imported(BaseModel):
+    collection: CollectionView
+    subjects_created: int
+    faces_created: int = Field(description="Fewer than the archive's if an earlier import brought the rest.")
+
+
+def import_collection(ctx: Context, name: str, file: IO[bytes]) -> Imported:
+    check_collection_name(name)
+    contents = Contents(file)
+    settings = contents.manifest.collection
+    settings.options = checked_options(ctx, settings.engine, settings.options)
+    # Asked twice: now to refuse quickly, and again under the lock.
+    with ctx.db.read() as session:
+        done = _faces_done(session, session.scalar(select(Collection).filter_by(name=name)), contents)
+    for record in islice(contents.faces(), done, None):
+        contents.face(record)
+    try:
+        done = _begin(ctx, name, contents)
+        faces = _store_faces(ctx, name, contents, done or 0)
+    except (IntegrityError, NotFoundError, FramingChangedError):
+        raise _overtaken() from None
+    subjects = len(contents.subject_ids) if done is None else 0
+    return Imported(collection=get_collection(ctx, name), subjects_created=subjects, faces_created=faces)
+
+
+def _overtaken() -> ConflictError:
+    return ConflictError("collection_changed", "Someone else changed the collection during the import.")
+
+
+def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while batch := list(islice(rest, size)):
+        yield batch
+
+
+def _faces_done(session: Session, collection: Collection | None, contents: Contents) -> int | None:
+    """How many faces an earlier import of this archive stored, or None for a new or empty collection.
+
+    Only what an interruption could leave is taken up, so an erased subject does not come back.
+    """
+    if collection is None:
+        return None
+    subjects = set(session.scalars(select(Subject.id).where(Subject.collection_pk == collection.pk)))
+    if not subjects:
+        return None
+    faces = set(session.scalars(select(Face.id).where(Face.collection_pk == collection.pk)))
+    done = len(faces.intersection(contents.face_ids))
+    if done == len(contents.face_ids):
+        same = subjects == contents.subject_ids and len(faces) == done
+    else:
+        same = subjects >= contents.subject_ids and faces.issuperset(contents.face_ids[:done])
+    if not same:
+        raise ConflictError(
+            "collection_not_empty",
+            f"The collection {collection.name!r} has other contents. Import into a new or empty one.",
+        )
+    return done
+
+
+def _begin(ctx: Context, name: str, contents: Contents) -> int | None:
+    """Store the settings and the subjects, unless an earlier import did. Returns `_faces_done`."""
+    settings = contents.manifest.collection
+    with ctx.db.write() as session:
+        collection = session.scalar(select(Collection).filter_by(name=name).with_for_update())
+        done = _faces_done(session, collection, contents)
+        collection = collection or Collection(name=name)
+        if done is None:
+            for field, value in settings.model_dump(exclude={"name", "framing_inferred"}).items():
+                setattr(collection, field, value)
+            if settings.framing_inferred:
+                # The first face will settle it, as it did before.
+                collection.framing = None
+            session.add(collection)
+            session.flush()
+            _insert_subjects(session, collection, contents)
+        audit.record(session, "collection.import", collection, collection.id)
+        return done
+
+
+def _insert_subjects(session: Session, collection: Collection, contents: Contents) -> None:
+    for batch in _batches(contents.subjects(), _SUBJECT_BATCH):
+        rows = [
+            vars(subject)
+            | {
+                "collection_pk": collection.pk,
+                "search_text": search_text(subject.name, subject.display_name),
+            }
+            for subject in batch
+        ]
+        session.connection().execute(insert(Subject), rows)
+
+
+def _store_faces(ctx: Context, name: str, contents: Contents, done: int) -> int:
+    framing, created = contents.manifest.collection.framing or "photos", 0
+    for batch in _batches(islice(contents.faces(), done, None), _FACE_BATCH):
+        for outcome in store_faces(ctx, name, framing, [contents.face(record) for record in batch]):
+            if not isinstance(outcome, EnrolledFace):
+                raise _overtaken()
+            created += outcome.created
+    return created

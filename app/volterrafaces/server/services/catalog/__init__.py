@@ -1,0 +1,1 @@
+"""Collections, subjects and stored faces."""

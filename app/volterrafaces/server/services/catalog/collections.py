@@ -1,0 +1,166 @@
+"""Creating, reading, changing and deleting collections."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import delete, exists, func, select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from volterrafaces.engines.registry import DEFAULT_ENGINE, EngineName, create_engine
+from volterrafaces.errors import ConflictError
+from volterrafaces.imaging.types import Framing
+from volterrafaces.schemas.fields import CollectionName, EngineOptions, Input, Rate
+from volterrafaces.server.db.changes import count_changes
+from volterrafaces.server.db.lookup import find_collection
+from volterrafaces.server.db.paging import Page, Window, paged
+from volterrafaces.server.db.tables import Collection, Erasure, Face, ModelVersion, Subject
+from volterrafaces.server.services.access import audit
+from volterrafaces.server.services.catalog import erasure
+from volterrafaces.server.services.context import Context
+from volterrafaces.server.services.training.trainings import enqueue
+
+
+class CollectionCreate(Input):
+    name: CollectionName
+    engine: EngineName = DEFAULT_ENGINE
+    options: EngineOptions = Field(default={}, description="The engine's options.")
+    framing: Framing | None = Field(default=None, description="If null, the first accepted image decides.")
+    auto_train: bool = True
+    false_match_rate: Rate = 0.01
+
+
+class CollectionUpdate(Input):
+    """Fields that are left out keep their values."""
+
+    engine: EngineName = DEFAULT_ENGINE
+    options: EngineOptions = Field(default={}, description="Replaces all options. A new engine resets them.")
+    framing: Framing | None = Field(default=None, description="Can change only while there are no faces.")
+    auto_train: bool = True
+    false_match_rate: Rate = 0.01
+
+
+class CollectionView(BaseModel):
+    id: str
+    name: str
+    engine: str
+    options: dict[str, Any]
+    framing: Framing | None
+    auto_train: bool
+    false_match_rate: float
+    created_at: datetime
+    subject_count: int
+    face_count: int
+    model_version: int = Field(description="The active model. 0 is the built-in starter.")
+    pinned: bool = Field(description="A version was activated by hand, so no training starts by itself.")
+    changes_since_training: int
+    last_error: str | None = Field(description="Why the last training failed.")
+    erasure_pending: bool = Field(description="A model, or SQLite's file, still remembers something deleted.")
+    pending: list[str] = Field(description="Subjects whom the engine cannot name until it is trained again.")
+
+
+def _view(session: Session, collection: Collection) -> CollectionView:
+    def count(table: type[Subject] | type[Face]) -> int:
+        return session.scalar(select(func.count()).where(table.collection_pk == collection.pk)) or 0
+
+    model = session.execute(
+        select(ModelVersion.version, ModelVersion.known_subjects).where(
+            ModelVersion.id == collection.active_model_id
+        )
+    ).first()
+    stored = {
+        name: getattr(collection, name) for name in CollectionView.model_fields if hasattr(collection, name)
+    }
+    return CollectionView(
+        **stored,
+        subject_count=count(Subject),
+        face_count=count(Face),
+        model_version=model.version if model else 0,
+        changes_since_training=collection.changes - collection.trained_changes,
+        erasure_pending=bool(session.scalar(select(exists().where(Erasure.collection_pk == collection.pk)))),
+        pending=_pending(session, collection, model.known_subjects) if model and model.known_subjects else [],
+    )
+
+
+def _pending(session: Session, collection: Collection, known: list[int]) -> list[str]:
+    has_faces = exists().where(Face.subject_pk == Subject.pk)
+    query = select(Subject.pk, Subject.name).where(
+        Subject.collection_pk == collection.pk, Subject.enabled, has_faces
+    )
+    learned = set(known)
+    return [name for pk, name in session.execute(query.order_by(Subject.pk)) if pk not in learned]
+
+
+def checked_options(ctx: Context, engine_name: str, options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, in their proper types, if the engine can run with them."""
+    engine = create_engine(engine_name, options, "photos", ctx.settings.models_path)
+    engine.check_ready()
+    return engine.options.model_dump(mode="json", exclude_unset=True)
+
+
+def create_collection(ctx: Context, request: CollectionCreate) -> CollectionView:
+    fields = request.model_dump() | {"options": checked_options(ctx, request.engine, request.options)}
+    try:
+        with ctx.db.write() as session:
+            collection = Collection(**fields)
+            session.add(collection)
+            session.flush()
+            audit.record(session, "collection.create", collection, collection.id)
+            return _view(session, collection)
+    except IntegrityError:
+        raise ConflictError("collection_exists", f"There is already a collection {request.name!r}.") from None
+
+
+def get_collection(ctx: Context, name: str) -> CollectionView:
+    with ctx.db.read() as session:
+        return _view(session, find_collection(session, name))
+
+
+def list_collections(ctx: Context, window: Window, only: str | None = None) -> Page[CollectionView]:
+    query = select(Collection) if only is None else select(Collection).where(Collection.name == only)
+    with ctx.db.read() as session:
+        return paged(session, query, Collection.pk, window, lambda row: _view(session, row[0]))
+
+
+def update_collection(ctx: Context, name: str, request: CollectionUpdate) -> CollectionView:
+    given = request.model_dump(exclude_unset=True)
+    with ctx.db.write() as session:
+        collection = find_collection(session, name, lock=True)
+        if "framing" in given:
+            _set_framing(collection, request.framing)
+        if given.keys() & {"engine", "options"}:
+            engine = given.get("engine", collection.engine)
+            options = given.get("options", collection.options if engine == collection.engine else {})
+            _set_engine(session, collection, engine, checked_options(ctx, engine, options))
+        collection.auto_train = given.get("auto_train", collection.auto_train)
+        collection.false_match_rate = given.get("false_match_rate", collection.false_match_rate)
+        audit.record(session, "collection.update", collection, collection.id)
+        return _view(session, collection)
+
+
+def _set_framing(collection: Collection, framing: Framing | None) -> None:
+    if collection.active_model_id and framing != collection.framing:
+        raise ConflictError(
+            "collection_not_empty",
+            f"The faces are stored as {collection.framing}, so the framing cannot change.",
+        )
+    collection.framing, collection.framing_inferred = framing, False
+
+
+def _set_engine(session: Session, collection: Collection, engine: str, options: dict[str, Any]) -> None:
+    if (engine, options) == (collection.engine, collection.options):
+        return
+    collection.engine, collection.options = engine, options
+    if collection.active_model_id:
+        count_changes(collection)
+        enqueue(session, collection, "settings")
+
+
+def delete_collection(ctx: Context, name: str) -> None:
+    with ctx.db.write() as session:
+        collection = find_collection(session, name, lock=True)
+        audit.record(session, "collection.delete", collection, collection.id)
+        erasure.erase_collection(session, collection)
+        session.execute(delete(Collection).where(Collection.pk == collection.pk))
+    erasure.scrub_now(ctx)

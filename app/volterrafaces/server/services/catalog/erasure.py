@@ -1,0 +1,81 @@
+"""Erasure: the rows go at once, then the models that knew them, then what is left in SQLite's files."""
+
+from contextlib import suppress
+
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
+from sqlalchemy.orm import Session
+
+from volterrafaces.errors import UnavailableError
+from volterrafaces.server.db.changes import announce, count_changes
+from volterrafaces.server.db.tables import Collection, Erasure, Face, ModelVersion, Subject
+from volterrafaces.server.services.access import audit
+from volterrafaces.server.services.context import Context
+from volterrafaces.server.services.training.trainings import enqueue
+
+
+def erase_faces(session: Session, collection: Collection, which: ColumnElement[bool]) -> None:
+    """Delete faces. A subject without faces goes this way too, since a model may know their earlier ones."""
+    announce(session, collection, which)
+    deleted = session.scalars(delete(Face).where(which).returning(Face.pk)).all()
+    count_changes(collection, max(1, len(deleted)))
+    session.add(Erasure(collection_pk=collection.pk, change=collection.changes))
+    if not session.scalar(select(exists().where(Face.collection_pk == collection.pk))):
+        _start_afresh(session, collection)
+    enqueue(session, collection, "erasure")
+
+
+def erase_subjects(session: Session, collection: Collection, which: ColumnElement[bool]) -> int:
+    """Delete subjects with their faces, and return how many there were."""
+    ids = session.scalars(select(Subject.id).where(which)).all()
+    for id in ids:
+        audit.record(session, "subject.delete", collection, id)
+    if ids:
+        erase_faces(session, collection, Face.subject_pk.in_(select(Subject.pk).where(which)))
+        session.execute(delete(Subject).where(which))
+    return len(ids)
+
+
+def _start_afresh(session: Session, collection: Collection) -> None:
+    session.execute(delete(ModelVersion).where(ModelVersion.collection_pk == collection.pk))
+    _forgotten(session, collection, collection.changes)
+    collection.active_model_id = None
+    collection.epoch += 1
+    if collection.framing_inferred:
+        collection.framing, collection.framing_inferred = None, False
+
+
+def erase_collection(session: Session, collection: Collection) -> None:
+    _forgotten(session, collection, collection.changes)
+    session.add(Erasure())
+
+
+def drop_models_that_knew(session: Session, collection: Collection, active: ModelVersion) -> None:
+    """Drop the versions from before any erasure that the now active model came after."""
+    covered = Erasure.collection_pk == collection.pk, Erasure.change <= active.changes
+    if latest := session.scalar(select(func.max(Erasure.change)).where(*covered)):
+        older = ModelVersion.collection_pk == collection.pk, ModelVersion.changes < latest
+        session.execute(delete(ModelVersion).where(*older))
+        _forgotten(session, collection, latest)
+
+
+def _forgotten(session: Session, collection: Collection, change: int) -> None:
+    covered = Erasure.collection_pk == collection.pk, Erasure.change <= change
+    session.execute(update(Erasure).where(*covered).values(change=None))
+
+
+def scrub(ctx: Context, patience: float = 0.5) -> None:
+    """Complete the erasures that no model remembers. Writers wait while this waits for readers."""
+    with ctx.db.read() as session:
+        due = session.scalars(select(Erasure.pk).where(Erasure.change.is_(None)).limit(20_000)).all()
+    if due and ctx.db.scrub(patience):
+        with ctx.db.write() as session:
+            session.execute(delete(Erasure).where(Erasure.pk.in_(due)))
+
+
+def scrub_now(ctx: Context) -> None:
+    """A deleted collection has nowhere to show `erasure_pending`, so its reply waits for the scrub.
+
+    If that fails, the deletion still stands, and the worker tries again.
+    """
+    with suppress(UnavailableError):
+        scrub(ctx, patience=5)

@@ -1,0 +1,94 @@
+"""Subjects for callers who know them by name alone, and do not mind its case."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from volterrafaces.errors import ConflictError, NotFoundError
+from volterrafaces.schemas.fields import folded, subject_name
+from volterrafaces.server.db.lookup import find_collection, subject_named
+from volterrafaces.server.db.tables import Collection, Face, Subject
+from volterrafaces.server.services.catalog import subjects
+from volterrafaces.server.services.catalog.erasure import erase_subjects
+from volterrafaces.server.services.context import Context
+
+
+class Deleted(NamedTuple):
+    name: str
+    faces: int
+
+
+def subject_called(session: Session, collection: Collection, text: str) -> Subject | None:
+    """The subject with exactly this name, or else the only one whose name differs from it in case."""
+    name = subject_name(text)
+    if exact := subject_named(session, collection.pk, name):
+        return exact
+    alike = Subject.search_text.startswith(folded(f"{name}\n"), autoescape=True)
+    rows = session.scalars(select(Subject).where(Subject.collection_pk == collection.pk, alike))
+    # The search text also folds apart from case, as ß to ss.
+    found = [subject for subject in rows if subject.name.lower() == name.lower()]
+    if len(found) > 1:
+        raise ConflictError(
+            "ambiguous_name", f"{len(found)} subjects differ from {name!r} only in case. Give the exact name."
+        )
+    return found[0] if found else None
+
+
+def _existing(session: Session, collection: Collection, text: str) -> Subject:
+    if subject := subject_called(session, collection, text):
+        return subject
+    raise NotFoundError("subject_not_found", f"There is no subject {text!r}.")
+
+
+def stored_name(ctx: Context, name: str, subject: str) -> str:
+    """The name as the collection spells it, or as given if it is new."""
+    with ctx.db.read() as session:
+        known = subject_called(session, find_collection(session, name), subject)
+        return known.name if known else subject
+
+
+def list_names(ctx: Context, name: str) -> Sequence[str]:
+    with ctx.db.read() as session:
+        query = select(Subject.name).where(Subject.collection_pk == find_collection(session, name).pk)
+        return session.scalars(query.order_by(Subject.pk)).all()
+
+
+def create(ctx: Context, name: str, subject: str) -> None:
+    with ctx.db.write() as session:
+        collection = find_collection(session, name, lock=True)
+        if other := subject_called(session, collection, subject):
+            raise ConflictError("subject_exists", f"There is already a subject {other.name!r}.")
+        subjects.add_subject(session, collection, subjects.SubjectCreate(name=subject))
+
+
+def rename(ctx: Context, name: str, old: str, new: str) -> bool:
+    """Rename a subject, or merge it into the one that has the new name. False if nothing changed."""
+    with ctx.db.read() as session:
+        collection = find_collection(session, name)
+        source, target = _existing(session, collection, old), subject_called(session, collection, new)
+    if source.name == new:
+        return False
+    if target is None or target is source:
+        subjects.update_subject(ctx, name, source.id, subjects.SubjectUpdate(name=new))
+    else:
+        subjects.merge_subjects(ctx, name, source.id, subjects.SubjectMerge(into=target.id))
+    return True
+
+
+def delete_one(ctx: Context, name: str, text: str) -> Deleted:
+    with ctx.db.write() as session:
+        collection = find_collection(session, name, lock=True)
+        subject = _existing(session, collection, text)
+        faces = session.scalar(select(func.count()).where(Face.subject_pk == subject.pk)) or 0
+        deleted = Deleted(subject.name, faces)
+        erase_subjects(session, collection, Subject.pk == subject.pk)
+        return deleted
+
+
+def delete_everyone(ctx: Context, name: str) -> int:
+    """Empty the collection in one transaction. Its settings and keys stay."""
+    with ctx.db.write() as session:
+        collection = find_collection(session, name, lock=True)
+        return erase_subjects(session, collection, Subject.collection_pk == collection.pk)

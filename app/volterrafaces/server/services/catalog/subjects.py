@@ -1,0 +1,188 @@
+"""The people of a collection."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
+
+from volterrafaces.errors import ConflictError, InvalidError
+from volterrafaces.schemas.fields import Input, Metadata, Name, folded, storable_json, subject_name
+from volterrafaces.server.db.changes import announce, count_changes
+from volterrafaces.server.db.columns import AnyRow, AnySelect
+from volterrafaces.server.db.lookup import find, find_collection, subject_named
+from volterrafaces.server.db.paging import Page, Window, paged
+from volterrafaces.server.db.tables import Collection, Face, Subject
+from volterrafaces.server.services.access import audit
+from volterrafaces.server.services.catalog.erasure import erase_subjects
+from volterrafaces.server.services.context import Context
+
+
+class SubjectCreate(Input):
+    name: Name = Field(description="Your unique key for the person: a name or a member number.")
+    display_name: Name | None = None
+    enabled: bool = Field(default=True, description="A subject that is not enabled is never named.")
+    metadata: Metadata = Field(default={}, description="Any JSON, up to 16 kB.")
+
+
+class SubjectUpdate(SubjectCreate):
+    """Fields that are left out keep their values."""
+
+    name: Name = Field(default_factory=str)
+
+
+class SubjectMerge(Input):
+    into: str = Field(description="The id of the subject who takes the faces and stays.")
+
+
+class SubjectFilter(Window):
+    name: str | None = Field(default=None, description="The exact name.")
+    search: str | None = Field(
+        default=None, max_length=255, pattern=r"^[^\x00]*$", description="Part of either name, in any case."
+    )
+
+
+class SubjectView(BaseModel):
+    id: str
+    name: str
+    display_name: str | None
+    enabled: bool
+    metadata: Any
+    face_count: int
+    cover_face_id: str | None = Field(description="The subject's first face, for a thumbnail.")
+    created_at: datetime
+
+
+def _subjects(collection: Collection) -> AnySelect:
+    theirs = Face.subject_pk == Subject.pk
+    count = select(func.count()).where(theirs).correlate(Subject).scalar_subquery()
+    cover = select(Face.id).where(theirs).order_by(Face.pk).limit(1).scalar_subquery()
+    query: AnySelect = select(Subject, count, cover)
+    return query.where(Subject.collection_pk == collection.pk)
+
+
+def _view(row: AnyRow) -> SubjectView:
+    subject, face_count, cover_face_id = row[:3]
+    return SubjectView(
+        id=subject.id,
+        name=subject.name,
+        display_name=subject.display_name,
+        enabled=subject.enabled,
+        metadata=subject.meta,
+        face_count=face_count,
+        cover_face_id=cover_face_id,
+        created_at=subject.created_at,
+    )
+
+
+def _view_of(session: Session, collection: Collection, subject: Subject) -> SubjectView:
+    return _view(session.execute(_subjects(collection).where(Subject.pk == subject.pk)).one())
+
+
+def search_text(name: str, display_name: str | None) -> str:
+    return folded(f"{name}\n{display_name or ''}")
+
+
+def _refuse_taken(session: Session, collection: Collection, name: str) -> None:
+    if other := subject_named(session, collection.pk, name):
+        raise ConflictError("subject_exists", f"There is already a subject {name!r}.", subject_id=other.id)
+
+
+def add_subject(session: Session, collection: Collection, request: SubjectCreate) -> Subject:
+    subject = Subject(
+        collection_pk=collection.pk,
+        name=request.name,
+        display_name=request.display_name,
+        search_text=search_text(request.name, request.display_name),
+        enabled=request.enabled,
+        meta=request.metadata,
+    )
+    session.add(subject)
+    session.flush()
+    audit.record(session, "subject.create", collection, subject.id)
+    return subject
+
+
+def create_subject(ctx: Context, name: str, request: SubjectCreate) -> SubjectView:
+    with ctx.db.write() as session:
+        collection = find_collection(session, name, lock=True)
+        _refuse_taken(session, collection, request.name)
+        return _view_of(session, collection, add_subject(session, collection, request))
+
+
+def get_subject(ctx: Context, name: str, id: str) -> SubjectView:
+    with ctx.db.read() as session:
+        collection = find_collection(session, name)
+        return _view_of(session, collection, find(session, Subject, collection.pk, id))
+
+
+def list_subjects(ctx: Context, name: str, wanted: SubjectFilter) -> Page[SubjectView]:
+    with ctx.db.read() as session:
+        query = _subjects(find_collection(session, name))
+        if wanted.name is not None:
+            query = query.where(Subject.name == subject_name(wanted.name))
+        if wanted.search:
+            query = query.where(Subject.search_text.contains(folded(wanted.search.strip()), autoescape=True))
+        return paged(session, query, Subject.pk, wanted, _view)
+
+
+def update_subject(ctx: Context, name: str, id: str, request: SubjectUpdate) -> SubjectView:
+    given = request.model_dump(exclude_unset=True)
+    with ctx.db.write() as session:
+        collection = find_collection(session, name, lock=True)
+        subject = find(session, Subject, collection.pk, id)
+        if given.get("name", subject.name) != subject.name:
+            _refuse_taken(session, collection, request.name)
+            subject.name = request.name
+            announce(session, collection)
+        if given.get("enabled", subject.enabled) != subject.enabled:
+            subject.enabled = request.enabled
+            announce(session, collection, Face.subject_pk == subject.pk)
+            count_changes(collection)
+        subject.display_name = given.get("display_name", subject.display_name)
+        subject.search_text = search_text(subject.name, subject.display_name)
+        if "metadata" in given:
+            # An attribute that is set to an equal value is not written, and `1 == True`.
+            session.execute(update(Subject).where(Subject.pk == subject.pk).values(meta=request.metadata))
+        audit.record(session, "subject.update", collection, subject.id)
+        return _view_of(session, collection, subject)
+
+
+def _merged_metadata(source: Any, target: Any) -> Any:
+    """The staying subject's, with the keys that only the other has."""
+    if not (isinstance(source, dict) and isinstance(target, dict)):
+        return source if target in ({}, None) else target
+    try:
+        return storable_json(source | target)
+    except ValueError as error:
+        raise ConflictError("metadata_too_large", f"The two subjects' metadata together {error}.") from None
+
+
+def merge_subjects(ctx: Context, name: str, id: str, request: SubjectMerge) -> SubjectView:
+    with ctx.db.write() as session:
+        collection = find_collection(session, name, lock=True)
+        source, target = (find(session, Subject, collection.pk, each) for each in (id, request.into))
+        if source is target:
+            raise InvalidError("same_subject", "A subject cannot be merged into itself.")
+        # Otherwise a merge would make a disabled person nameable, or silently hide an enabled one.
+        if source.enabled != target.enabled:
+            raise ConflictError(
+                "enabled_differs", "Only one of the two subjects is enabled. Make them agree, then merge."
+            )
+        theirs = Face.subject_pk == source.pk
+        announce(session, collection, theirs)
+        count_changes(collection)
+        session.execute(update(Face).where(theirs).values(subject_pk=target.pk))
+        target.meta = _merged_metadata(source.meta, target.meta)
+        audit.record(session, "subject.merge", collection, source.id)
+        audit.record(session, "subject.update", collection, target.id)
+        session.execute(delete(Subject).where(Subject.pk == source.pk))
+        return _view_of(session, collection, target)
+
+
+def delete_subject(ctx: Context, name: str, id: str) -> None:
+    with ctx.db.write() as session:
+        collection = find_collection(session, name, lock=True)
+        subject = find(session, Subject, collection.pk, id)
+        erase_subjects(session, collection, Subject.pk == subject.pk)

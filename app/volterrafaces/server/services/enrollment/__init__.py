@@ -1,0 +1,1 @@
+"""Storing the faces of uploads."""

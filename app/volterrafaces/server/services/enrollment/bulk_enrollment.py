@@ -1,0 +1,56 @@
+"""Enrolling a ZIP that holds a folder a person."""
+
+from functools import partial
+from typing import IO
+
+from volterrafaces.datasets.folders import sort_out
+from volterrafaces.datasets.framing_sample import typical_images
+from volterrafaces.datasets.zips import Archive, Limits
+from volterrafaces.errors import InvalidError, ProductError
+from volterrafaces.imaging.limits import MAX_BYTES
+from volterrafaces.schemas import file_results
+from volterrafaces.schemas.file_results import FileResult, FileResults
+from volterrafaces.server.db.state import read_state
+from volterrafaces.server.services.context import Context
+from volterrafaces.server.services.enrollment.enrollment import Upload, enroll_each, owner_of
+from volterrafaces.server.services.enrollment.face_store import Outcome
+from volterrafaces.server.services.recognition.uploads import Pick
+
+LIMITS = Limits(entries=50_000, size=8 << 30)
+_BATCH = 128
+
+
+def enroll_archive(ctx: Context, name: str, file: IO[bytes], pick: Pick | None = None) -> FileResults:
+    """Each batch commits by itself. Sending the archive again makes no duplicates, and adds what is left."""
+    archive = Archive(file, LIMITS)
+    results: dict[int, FileResult] = {}
+    uploads: dict[int, Upload] = {}
+    for position, entry in enumerate(sort_out(path for path, _ in archive.files)):
+        if entry.person is None:
+            results[position] = file_results.skipped(entry)
+            continue
+        read = partial(archive.read, archive.files[position][1], MAX_BYTES)
+        try:
+            uploads[position] = Upload(owner_of(entry.person, None), entry.path, read)
+        except InvalidError as error:
+            results[position] = file_results.rejected(entry.path, None, error.code, error.detail)
+    if not uploads and not any(result.status == "refused" for result in results.values()):
+        raise InvalidError("no_people", "The archive needs a folder for each person, as in ada/1.jpg.")
+
+    order = list(uploads)
+    if read_state(ctx.db, name).framing is None:
+        first = [order[each] for each in typical_images([upload.read for upload in uploads.values()])]
+        order = list(dict.fromkeys(first + order))
+    for start in range(0, len(order), _BATCH):
+        batch = order[start : start + _BATCH]
+        outcomes = enroll_each(ctx, name, [uploads[position] for position in batch], pick)
+        for position, outcome in zip(batch, outcomes, strict=True):
+            results[position] = _result(uploads[position], outcome)
+    return file_results.tally([results[position] for position in sorted(results)])
+
+
+def _result(upload: Upload, outcome: Outcome) -> FileResult:
+    if isinstance(outcome, ProductError):
+        boxes = outcome.extra.get("boxes", [])
+        return file_results.rejected(upload.filename, upload.owner.name, outcome.code, outcome.detail, boxes)
+    return file_results.accepted(upload.filename, vars(outcome))

@@ -1,0 +1,35 @@
+"""Whether the service as a whole is ready, and how much it holds."""
+
+from sqlalchemy import func, select
+
+from volterrafaces.detection import faces
+from volterrafaces.engines.registry import DEFAULT_ENGINE, create_engine, starter_for
+from volterrafaces.gallery.calibration import starter_calibration
+from volterrafaces.server.db.migrations import refuse_newer_schema
+from volterrafaces.server.db.tables import Collection, Erasure, Face, Subject, Training
+from volterrafaces.server.services.context import Context
+
+
+def warm_up() -> None:
+    """Compile the detector's and the default engine's loops, which the first request would wait for."""
+    faces.warm_up()
+    starter_calibration(starter_for(create_engine(DEFAULT_ENGINE, {}, "photos")))
+
+
+def check_database(ctx: Context) -> None:
+    with ctx.db.connect() as connection:
+        refuse_newer_schema(connection)
+
+
+def totals(ctx: Context) -> dict[str, int]:
+    counted = {
+        "collections": select(func.count()).select_from(Collection),
+        "collections_failing": select(func.count()).where(Collection.failures > 0),
+        "subjects": select(func.count()).select_from(Subject),
+        "faces": select(func.count()).select_from(Face),
+        "trainings_queued": select(func.count()).where(Training.status == "queued"),
+        "trainings_running": select(func.count()).where(Training.status == "running"),
+        "erasures_pending": select(func.count()).select_from(Erasure),
+    }
+    with ctx.db.read() as session:
+        return {name: session.scalar(query) or 0 for name, query in counted.items()}

@@ -1,0 +1,1 @@
+"""Answering questions about an upload."""

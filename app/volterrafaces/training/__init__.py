@@ -1,0 +1,1 @@
+"""Fitting a model, calibrating it, and measuring it on held-out faces."""

@@ -1,0 +1,105 @@
+"""The gallery check: what held-out scores say about the labels."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import median
+from typing import get_args
+
+from volterrafaces.gallery.calibration import Calibration, public_score
+from volterrafaces.gallery.results import Finding, FindingKind
+from volterrafaces.training.trials import Trial
+
+MOST_OF_A_KIND = 200
+# In units of the gap: how far another subject must stand out, and how far lead the face's own subject.
+_STANDS_OUT, _LEADS = 0.5, 0.5
+_ENOUGH_SHOTS = 10
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """A face's gap for its own subject, if that has other shots, and for the two likeliest others."""
+
+    trial: Trial
+    own: float | None
+    others: dict[int, float]
+
+
+def check_gallery(checks: list[Trial], calibration: Calibration) -> list[Finding]:
+    """All findings, strongest first. A strength of 0.5 or more is as sure as a match."""
+    by_subject = defaultdict(list)
+    for trial in checks:
+        by_subject[trial.subject].append(_read(trial, calibration))
+    suspects = [found for readings in by_subject.values() for found in _mislabelled(readings)]
+    # A misplaced face makes its true subject resemble the one it is under; two swapped ones do so both ways.
+    # Unlike the faces of one person under two names, they are nothing like the rest of their own subject.
+    misplaced = {
+        (finding.subject, finding.other_subject)
+        for reading, finding in suspects
+        if (reading.own or 0) < _STANDS_OUT
+    }
+    twins = [
+        finding
+        for finding in _same_people(by_subject)
+        if not {(finding.subject, finding.other_subject), (finding.other_subject, finding.subject)}
+        <= misplaced
+    ]
+    merged = {frozenset((finding.subject, finding.other_subject)) for finding in twins}
+    wrong = [
+        finding
+        for _, finding in suspects
+        if frozenset((finding.subject, finding.other_subject)) not in merged
+    ]
+    weak = [finding for subject, readings in by_subject.items() for finding in _weak(subject, readings)]
+    return sorted(wrong + twins + weak, key=lambda finding: -finding.strength)
+
+
+def strongest(findings: list[Finding]) -> tuple[Finding, ...]:
+    kinds = ([finding for finding in findings if finding.kind == kind] for kind in get_args(FindingKind))
+    return tuple(finding for found in kinds for finding in found[:MOST_OF_A_KIND])
+
+
+def _read(trial: Trial, calibration: Calibration) -> _Reading:
+    ranking, unit = trial.ranking, calibration.unit(trial.subjects)
+    others = ranking.without({trial.subject})
+    base = calibration.base(others.rivals())
+    gaps = {
+        s: (evidence - base) / unit for s, evidence in zip(ranking.subjects, ranking.evidence, strict=True)
+    }
+    return _Reading(
+        trial, gaps.get(trial.subject), {subject: gaps[subject] for subject in others.subjects[:2]}
+    )
+
+
+def _mislabelled(readings: list[_Reading]) -> Iterator[tuple[_Reading, Finding]]:
+    for reading in readings:
+        if reading.own is not None and reading.others:
+            other, gap = next(iter(reading.others.items()))
+            if gap >= _STANDS_OUT and gap - reading.own >= _LEADS:
+                trial = reading.trial
+                yield reading, Finding("mislabelled", trial.subject, public_score(gap), trial.row, other)
+
+
+def _same_people(by_subject: dict[int, list[_Reading]]) -> Iterator[Finding]:
+    """Pairs of subjects where most faces of each would be a match for the other."""
+    likeness = {
+        (subject, other): median(reading.others.get(other, 0.0) for reading in readings)
+        for subject, readings in by_subject.items()
+        for other in {other for reading in readings for other, gap in reading.others.items() if gap >= 1}
+    }
+    for (subject, other), gap in likeness.items():
+        if subject < other and (other, subject) in likeness:
+            mutual = min(gap, likeness[other, subject])
+            # Among many people with a face or two each, some look alike by chance.
+            if mutual >= 0.8 + 0.8 / math.sqrt(len(by_subject[subject]) * len(by_subject[other])):
+                yield Finding("same_person", subject, public_score(mutual), other_subject=other)
+
+
+def _weak(subject: int, readings: list[_Reading]) -> Iterator[Finding]:
+    """A subject with one shot, or with few of which most do not find the others."""
+    own = [reading.own for reading in readings if reading.own is not None]
+    if not own:
+        yield Finding("needs_photos", subject, 1.0)
+    elif len({reading.trial.shot for reading in readings}) < _ENOUGH_SHOTS and median(own) < _STANDS_OUT:
+        yield Finding("needs_photos", subject, 1 - public_score(median(own)))

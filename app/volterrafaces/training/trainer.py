@@ -1,0 +1,139 @@
+"""A whole training: the fit, its calibration on held-out people, the report and the gallery check."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from volterrafaces.core.types import Map, Progress, no_progress
+from volterrafaces.engines.base import Engine, Model, TrainingSet
+from volterrafaces.engines.registry import DEFAULT_ENGINE, starter_for
+from volterrafaces.gallery.calibration import Calibration, starter_calibration
+from volterrafaces.gallery.results import Finding
+from volterrafaces.imaging.types import Framing
+from volterrafaces.training.folds import Sample, draw_sample, split
+from volterrafaces.training.gallery_check import check_gallery, strongest
+from volterrafaces.training.held_out import fit_calibration, true_strangers
+from volterrafaces.training.measures import measure
+from volterrafaces.training.report import Report
+from volterrafaces.training.trials import Task, Trial, Trials, refit, run_trials
+
+# How many faces are tested. A model without a sketch scores each against all the others.
+_SAMPLE, _SAMPLE_WITHOUT_SKETCH = 6000, 1200
+_POOR_ERROR, _POOR_NAMED = 0.1, 0.6
+# A fit with less error than this cannot be much worse than the starter.
+_NEGLIGIBLE_ERROR = 0.02
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`learned` is False when `model` is the starter."""
+
+    model: Model
+    calibration: Calibration
+    report: Report
+    findings: tuple[Finding, ...]
+    learned: bool
+
+
+def train(
+    engine: Engine, data: TrainingSet, rate: float, map: Map = map, progress: Progress = no_progress
+) -> Trained:
+    """Fit and calibrate. With too little to learn from, or nothing, the result is the starter."""
+    fitted = engine.fit(data, map, lambda share: progress(0.4 * share)) if len(data.subjects) else None
+    model, notes, trials = fitted or starter_for(engine), [], Trials()
+    if fitted is None:
+        notes.append("There is too little to learn from, so the built-in starter model answers.")
+    prior = starter_calibration(model)
+    # Another engine's starter cannot read this engine's prepared rows.
+    if len(data.subjects) and model.engine.preparation == engine.preparation:
+        has_sketch = model.sketch(model.project(data.prepared[:1])) is not None
+        sample = draw_sample(data, _SAMPLE if has_sketch else _SAMPLE_WITHOUT_SKETCH)
+        if len(sample.rows) < len(data.subjects):
+            notes.append(f"The figures and the gallery check cover a sample of {len(sample.rows)} faces.")
+        tester = _Tester(sample, map, progress)
+        trials = tester.test(model, prior, refitting=fitted is not None)
+        if fitted and (starter := engine.starter()) and tester.is_better(starter, trials.members):
+            notes.append("The built-in starter model did clearly better on held-out faces, so it stays.")
+            fitted, model, prior = None, starter, starter_calibration(starter)
+            trials = tester.test(model, prior, refitting=False)
+    calibration, strangers, findings = _calibrate(prior, trials, engine.framing)
+    figures = measure(trials.members, strangers, calibration, rate)
+    report = Report(
+        engine=engine.name,
+        learned=fitted is not None,
+        subjects=len(np.unique(data.subjects)),
+        faces=len(data.subjects),
+        settings=model.describe(),
+        target_false_match_rate=rate,
+        threshold=calibration.threshold(rate),
+        **figures | {"notes": notes + figures["notes"]},
+    )
+    report.advice = _advice(report)
+    progress(1.0)
+    return Trained(model, calibration, report, strongest(findings), fitted is not None)
+
+
+class _Tester:
+    """Runs the folds of one sample."""
+
+    def __init__(self, sample: Sample, map: Map, progress: Progress) -> None:
+        self._sample, self._folds = sample, split(sample)
+        self._map, self._progress = map, progress
+        self._done = 0.4
+
+    def test(self, model: Model, prior: Calibration, refitting: bool, members_only: bool = False) -> Trials:
+        arrays = model.arrays()
+        tasks = [Task(model.engine, arrays, self._sample, fold, prior, members_only) for fold in self._folds]
+        if refitting:
+            refits = zip(tasks, self._run(refit, tasks), strict=True)
+            tasks = [replace(task, model=found) for task, found in refits if found is not None]
+        return sum(self._run(run_trials, tasks), Trials())
+
+    def is_better(self, starter: Model, members: list[Trial]) -> bool:
+        """Whether `starter` beats the fit on the same held-out faces, by a sign test at two deviations."""
+        if sum(not trial.is_right for trial in members) < max(4, _NEGLIGIBLE_ERROR * len(members)):
+            return False
+        tested = self.test(starter, starter_calibration(starter), refitting=False, members_only=True)
+        right = {trial.row: trial.is_right for trial in tested.members}
+        gains = [right[trial.row] - trial.is_right for trial in members]
+        return sum(gains) >= 2 * math.sqrt(max(sum(map(abs, gains)), 1))
+
+    def _run(self, work: Callable[[Task], _Result], tasks: list[Task]) -> list[_Result]:
+        results = []
+        self._progress(self._done)
+        for result in self._map(work, tasks):
+            results.append(result)
+            # The number of steps is not known beforehand, so each covers a share of what is left.
+            self._done += 0.15 * (1 - self._done)
+            self._progress(self._done)
+        return results
+
+
+def _calibrate(
+    prior: Calibration, trials: Trials, framing: Framing
+) -> tuple[Calibration, list[Trial], list[Finding]]:
+    """Wrong labels pass for false matches and blunt the check that finds them, so the two take turns."""
+    calibration = fit_calibration(prior, trials.strangers, trials.pairs, framing)
+    calibration = replace(calibration, spread=min(calibration.spread, prior.spread))
+    for _ in range(3):
+        findings = check_gallery(trials.checks, calibration)
+        strangers = true_strangers(trials.strangers, findings)
+        calibration = fit_calibration(prior, strangers, trials.pairs, framing)
+    return calibration, strangers, findings
+
+
+def _advice(report: Report) -> str | None:
+    if report.engine != DEFAULT_ENGINE or report.error is None or report.named is None:
+        return None
+    if report.error.value < _POOR_ERROR and report.named.high > _POOR_NAMED:
+        return None
+    return (
+        f"The default engine does poorly on this gallery: {report.error.value:.0%} of held-out faces had the "
+        f"wrong first candidate, and {report.named.value:.0%} were named. The `hybrid` engine is usually far "
+        "better on casual photos. Run `volterrafaces models pull`, then switch the collection to `hybrid`."
+    )

@@ -1,0 +1,1 @@
+"""Real servers, browsers and faces, for the tests and the benchmarks alike."""
