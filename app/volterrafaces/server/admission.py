@@ -32,7 +32,7 @@ def _refusal(scope: Scope, status: int, code: str, detail: str) -> Response:
     return fault(status, detail) if _path(scope).startswith("/api/v1/") else problem(status, code, detail)
 
 
-class Front:
+class Admission:
     def __init__(self, app: ASGIApp, max_requests: int) -> None:
         self._app = app
         self._places = max_requests

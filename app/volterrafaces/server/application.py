@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
 from volterrafaces.server import compreface
-from volterrafaces.server.admission import SPARE_PLACES, Front
+from volterrafaces.server.admission import SPARE_PLACES, Admission
 from volterrafaces.server.api.openapi import DESCRIPTION, PROBLEMS, complete_openapi
 from volterrafaces.server.api.problems import add_problem_handlers
 from volterrafaces.server.api.routes import (
@@ -23,9 +23,9 @@ from volterrafaces.server.api.routes import (
     subjects,
     trainings,
 )
-from volterrafaces.server.cache.refresher import Upkeep
 from volterrafaces.server.config import load_settings
 from volterrafaces.server.console import add_console
+from volterrafaces.server.refresher import Refresher
 from volterrafaces.server.runtime import build_context, set_up_process, share_one_heap
 
 # Routes are tried in order, so the busiest come first.
@@ -48,9 +48,9 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     ctx = app.state.context
     # A thread for each admitted request, so that writers who wait for a lock never hold up a reader.
     to_thread.current_default_thread_limiter().total_tokens = ctx.settings.max_requests + SPARE_PLACES
-    app.state.upkeep.start()
+    app.state.refresher.start()
     yield
-    app.state.upkeep.stop()
+    app.state.refresher.stop()
     ctx.db.close()
 
 
@@ -71,14 +71,14 @@ def create_app() -> FastAPI:
     )
     app.state.context = build_context(settings)
     app.state.admin_key = settings.ensure_admin_key().encode()
-    app.state.upkeep = Upkeep(app.state.context)
+    app.state.refresher = Refresher(app.state.context)
     for router in _ROUTERS:
         app.include_router(router, responses=PROBLEMS)
     app.include_router(compreface.router)
     add_console(app)
     add_problem_handlers(app)
     complete_openapi(app)
-    app.add_middleware(Front, max_requests=settings.max_requests)
+    app.add_middleware(Admission, max_requests=settings.max_requests)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,

@@ -2,17 +2,18 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive
 
 from volterrafaces.errors import UnauthenticatedError
+from volterrafaces.schemas.access import Caller, Role
+from volterrafaces.server.db.lookup import CollectionRef, collection_named
 from volterrafaces.server.services.access import audit, keys
-from volterrafaces.server.services.access.keys import Caller, Role
 from volterrafaces.server.services.context import Context
 
 MAX_JSON_BYTES = 1 << 20
@@ -57,13 +58,12 @@ def _limited(request: Request, limit: int) -> Receive:
     return receive
 
 
-async def _authenticate(request: Request, key: bytes) -> Caller:
-    ctx = context(request)
-    return (
-        keys.authenticate(ctx, key)
-        if ctx.db.is_local
-        else await run_in_threadpool(keys.authenticate, ctx, key)
-    )
+async def _bound(request: Request, collection: str) -> CollectionRef:
+    return request.state.collection
+
+
+# The path's collection, as it was when the request began.
+Bound = Annotated[CollectionRef, Depends(_bound)]
 
 
 class GuardedRoute(APIRoute):
@@ -75,10 +75,21 @@ class GuardedRoute(APIRoute):
             raise UnauthenticatedError("missing_key", "Send a key as `Authorization: Bearer KEY`.")
         return key.strip(" ")
 
-    def check_scope(self, request: Request, who: Caller, role: Role) -> None:
-        name = request.path_params.get("collection")
+    def collection_name(self, request: Request, who: Caller) -> str | None:
+        return request.path_params.get("collection")
+
+    def _admit(self, request: Request, role: Role) -> None:
+        ctx, key = context(request), self.key_of(request).encode("latin-1")
+        who = keys.configured_admin(key, request.app.state.admin_key) or keys.authenticate(ctx, key)
+        who.require(role)
+        name = self.collection_name(request, who)
         if name is not None or role == "admin":
             who.require_collection(name)
+        request.state.caller = who
+        if name is not None:
+            request.state.collection = (
+                CollectionRef(name, who.collection_pk) if who.collection else collection_named(ctx.db, name)
+            )
 
     def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
@@ -86,12 +97,11 @@ class GuardedRoute(APIRoute):
         role, limit = rules["x-role"], rules["x-max-body-bytes"]
 
         async def guarded(request: Request) -> Response:
-            key = self.key_of(request).encode("latin-1")
-            who = keys.configured_admin(key, request.app.state.admin_key) or await _authenticate(request, key)
-            who.require(role)
-            self.check_scope(request, who, role)
-            request.state.caller = who
-            audit.actor.set(who.key_id)
+            if context(request).db.is_local:
+                self._admit(request, role)
+            else:
+                await run_in_threadpool(self._admit, request, role)
+            audit.actor.set(caller(request).key_id)
             return await handle(Request(request.scope, _limited(request, limit)))
 
         return guarded

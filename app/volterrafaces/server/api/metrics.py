@@ -35,7 +35,7 @@ class _StoredState(Collector):
             counts = totals(self._ctx)
         yield GaugeMetricFamily("volterra_database_up", "Whether the database answers.", bool(counts))
         yield GaugeMetricFamily(
-            "volterra_cache_bytes", "Models and galleries in this process.", self._ctx.replica.nbytes
+            "volterra_cache_bytes", "Models and galleries in this process.", self._ctx.cache.nbytes
         )
         for name, count in counts.items():
             yield GaugeMetricFamily(f"volterra_{name}", f"The number of {name.replace('_', ' ')}.", count)

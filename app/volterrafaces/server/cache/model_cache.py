@@ -33,7 +33,7 @@ class _Entry(NamedTuple):
         return None if self.live.pk is None else self.key
 
 
-class Replica:
+class ModelCache:
     """Holds one model a collection, checked against the model's random id on every use."""
 
     def __init__(self, db: Database, settings: Settings) -> None:

@@ -8,13 +8,13 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from volterrafaces.errors import InvalidError, NotFoundError
+from volterrafaces.schemas.faces import FaceView
 from volterrafaces.server.api.bodies import ONE_IMAGE
 from volterrafaces.server.api.guard import context
 from volterrafaces.server.compreface.inputs import Options, Parameters, read_upload, refuse_cut_name
 from volterrafaces.server.compreface.results import Json
 from volterrafaces.server.compreface.routing import Routes, collection_of
 from volterrafaces.server.services.catalog import face_sets, faces, named_subjects
-from volterrafaces.server.services.catalog.faces import FaceView
 from volterrafaces.server.services.enrollment import frames
 
 router = Routes("/recognition/faces")

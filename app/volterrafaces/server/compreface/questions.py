@@ -13,6 +13,7 @@ from volterrafaces.server.compreface import results
 from volterrafaces.server.compreface.inputs import Options, read_upload
 from volterrafaces.server.compreface.results import Json
 from volterrafaces.server.compreface.routing import collection_of
+from volterrafaces.server.db.lookup import CollectionRef
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.enrollment import frames
 from volterrafaces.server.services.recognition.embeddings import embed
@@ -22,7 +23,7 @@ from volterrafaces.server.services.recognition.uploads import Sighting
 @dataclass
 class Question:
     ctx: Context
-    collection: str
+    collection: CollectionRef
     framing: Framing
     options: Options
     images: list[bytes]

@@ -5,6 +5,7 @@ from functools import partial
 
 from fastapi import Request
 
+from volterrafaces.schemas.recognition import IdentifiedFace, VerifiedFace
 from volterrafaces.server.api.bodies import ONE_IMAGE
 from volterrafaces.server.api.metrics import DECISIONS
 from volterrafaces.server.compreface.inputs import Options
@@ -13,7 +14,6 @@ from volterrafaces.server.compreface.results import Json, similarity
 from volterrafaces.server.compreface.routing import Routes
 from volterrafaces.server.services.catalog import faces
 from volterrafaces.server.services.recognition import identification, verification
-from volterrafaces.server.services.recognition.identification import IdentifiedFace
 from volterrafaces.server.services.recognition.uploads import Sighting
 
 router = Routes()
@@ -40,7 +40,7 @@ def _recognized(question: Question) -> Json:
     return {"result": result} | question.versions
 
 
-def _scored(question: Question, sighting: Sighting, verdicts: list[verification.VerifiedFace]) -> list[Json]:
+def _scored(question: Question, sighting: Sighting, verdicts: list[VerifiedFace]) -> list[Json]:
     return [
         question.describe(found) | {"similarity": similarity(verdict.score, verdict.threshold, verdict.match)}
         for found, verdict in zip(sighting.faces, verdicts, strict=True)

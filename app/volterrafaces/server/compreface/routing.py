@@ -8,9 +8,10 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from volterrafaces.errors import ProductError, UnauthenticatedError
-from volterrafaces.server.api.guard import MAX_JSON_BYTES, GuardedRoute, Handler, caller, needs
+from volterrafaces.schemas.access import Caller, Role
+from volterrafaces.server.api.guard import MAX_JSON_BYTES, GuardedRoute, Handler, needs
 from volterrafaces.server.compreface.errors import refusal
-from volterrafaces.server.services.access.keys import Role
+from volterrafaces.server.db.lookup import CollectionRef
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
@@ -20,6 +21,9 @@ class CompreFaceRoute(GuardedRoute):
         if key := request.headers.get("x-api-key"):
             return key
         raise UnauthenticatedError("missing_key", "Send a key in the header `x-api-key`.")
+
+    def collection_name(self, request: Request, who: Caller) -> str:
+        return who.collection or "default"
 
     def get_route_handler(self) -> Handler:
         handle = super().get_route_handler()
@@ -52,5 +56,5 @@ class Routes(APIRouter):
         return add
 
 
-def collection_of(request: Request) -> str:
-    return caller(request).collection or "default"
+def collection_of(request: Request) -> CollectionRef:
+    return request.state.collection

@@ -1,16 +1,26 @@
 """Finding the rows that a request names."""
 
 import re
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from volterrafaces.errors import NotFoundError
 from volterrafaces.schemas.fields import is_collection_name
+from volterrafaces.server.db.database import Database
 from volterrafaces.server.db.tables import Collection, Face, Subject, Training
 
 Member = TypeVar("Member", Subject, Face, Training)
+
+_PK_BY_NAME = select(Collection.pk).where(Collection.name == bindparam("name"))
+
+
+class CollectionRef(NamedTuple):
+    """The collection that had `name` when a request began, if any. A later one of that name is another."""
+
+    name: str
+    pk: int | None
 
 
 def is_id(text: str) -> bool:
@@ -21,12 +31,17 @@ def no_collection(name: str) -> NotFoundError:
     return NotFoundError("collection_not_found", f"There is no collection {name!r}.")
 
 
-def find_collection(session: Session, name: str, *, lock: bool = False) -> Collection:
+def collection_named(db: Database, name: str) -> CollectionRef:
+    row = db.first(_PK_BY_NAME, {"name": name}) if is_collection_name(name) else None
+    return CollectionRef(name, row.pk if row else None)
+
+
+def find_collection(session: Session, ref: CollectionRef, *, lock: bool = False) -> Collection:
     """A writer passes `lock`, and so waits for the collection's other writers."""
-    query = select(Collection).where(Collection.name == name)
-    found = session.scalar(query.with_for_update() if lock else query) if is_collection_name(name) else None
+    query = select(Collection).where(Collection.pk == ref.pk)
+    found = session.scalar(query.with_for_update() if lock else query)
     if found is None:
-        raise no_collection(name)
+        raise no_collection(ref.name)
     return found
 
 

@@ -1,24 +1,11 @@
 """Lists that stay cheap on any page, and skip nothing when rows come and go."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
-from pydantic import BaseModel, Field
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
+from volterrafaces.schemas.paging import Item, Page, Window
 from volterrafaces.server.db.columns import AnyRow, AnySelect
-
-Item = TypeVar("Item")
-
-
-class Page(BaseModel, Generic[Item]):
-    items: list[Item]
-    next_cursor: str | None = Field(description="Pass it as `cursor` for the next page. Null on the last.")
-
-
-class Window(BaseModel):
-    limit: int = Field(default=100, ge=1, le=1000)
-    cursor: str | None = Field(default=None, pattern=r"^[0-9]{1,18}$", description="The last `next_cursor`.")
 
 
 def paged(

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import bindparam, select
 
 from volterrafaces.imaging.types import Framing
-from volterrafaces.schemas.fields import is_collection_name
 from volterrafaces.server.db.database import Database, busy
-from volterrafaces.server.db.lookup import no_collection
+from volterrafaces.server.db.lookup import CollectionRef, no_collection
 from volterrafaces.server.db.tables import Collection
 
 Result = TypeVar("Result")
@@ -33,13 +32,13 @@ class StaleStateError(Exception):
 
 _columns = Collection.__table__.c
 _STATES = select(*(_columns[field] for field in CollectionState._fields))
-_STATE = _STATES.where(_columns.name == bindparam("name"))
+_STATE = _STATES.where(_columns.pk == bindparam("pk"))
 
 
-def read_state(db: Database, name: str) -> CollectionState:
-    row = db.first(_STATE, {"name": name}) if is_collection_name(name) else None
+def read_state(db: Database, ref: CollectionRef) -> CollectionState:
+    row = db.first(_STATE, {"pk": ref.pk})
     if row is None:
-        raise no_collection(name)
+        raise no_collection(ref.name)
     return CollectionState(*row)
 
 
@@ -50,9 +49,11 @@ def all_states(db: Database) -> dict[int, CollectionState]:
         return {row.pk: CollectionState(*row) for row in rows}
 
 
-def with_fresh_state(db: Database, name: str, attempt: Callable[[CollectionState], Result]) -> Result:
+def with_fresh_state(
+    db: Database, ref: CollectionRef, attempt: Callable[[CollectionState], Result]
+) -> Result:
     """Run `attempt` again for as long as other writers overtake it."""
     for _ in range(20):
         with suppress(StaleStateError):
-            return attempt(read_state(db, name))
+            return attempt(read_state(db, ref))
     raise busy()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from threading import Semaphore
 
-from volterrafaces.server.cache.model_cache import Replica
+from volterrafaces.server.cache.model_cache import ModelCache
 from volterrafaces.server.config import Settings
 from volterrafaces.server.db.database import Database
 
@@ -12,6 +12,6 @@ from volterrafaces.server.db.database import Database
 class Context:
     settings: Settings
     db: Database
-    replica: Replica
+    cache: ModelCache
     # Held while an image is decoded and searched, which bounds the memory that uploads take.
     decoding: Semaphore

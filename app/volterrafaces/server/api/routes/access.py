@@ -4,27 +4,28 @@ from typing import Annotated
 
 from fastapi import Query, Request
 
+from volterrafaces.schemas.access import AuditView, Caller, KeyCreate, KeyView, NewKey
+from volterrafaces.schemas.paging import Page, Window
 from volterrafaces.server.api.guard import caller, context, guarded_router, needs
-from volterrafaces.server.db.paging import Page, Window
 from volterrafaces.server.services.access import audit, keys
 
 router = guarded_router("/v1", "Access")
 
 
 @router.get("/me", openapi_extra=needs("identify"))
-async def describe_own_key(request: Request) -> keys.Caller:
+async def describe_own_key(request: Request) -> Caller:
     """The role and the collection of the key that asks."""
     return caller(request)
 
 
 @router.post("/keys", status_code=201, openapi_extra=needs("admin"))
-def create_key(request: Request, body: keys.KeyCreate) -> keys.NewKey:
+def create_key(request: Request, body: KeyCreate) -> NewKey:
     """Only a hash is stored, so the reply is the one chance to copy the key."""
     return keys.create_key(context(request), body)
 
 
 @router.get("/keys", openapi_extra=needs("admin"))
-def list_keys(request: Request, window: Annotated[Window, Query()]) -> Page[keys.KeyView]:
+def list_keys(request: Request, window: Annotated[Window, Query()]) -> Page[KeyView]:
     """The keys made through the API, newest first. The configured admin key is not among them."""
     return keys.list_keys(context(request), window)
 
@@ -36,6 +37,6 @@ def revoke_key(request: Request, key_id: str) -> None:
 
 
 @router.get("/audit", openapi_extra=needs("admin"))
-def list_audit_entries(request: Request, window: Annotated[Window, Query()]) -> Page[audit.AuditView]:
+def list_audit_entries(request: Request, window: Annotated[Window, Query()]) -> Page[AuditView]:
     """Who changed what, by id only, newest first."""
     return audit.list_entries(context(request), window)

@@ -11,10 +11,11 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from volterrafaces.errors import UnavailableError
+from volterrafaces.schemas.collections import Imported
 from volterrafaces.schemas.fields import check_collection_name
 from volterrafaces.schemas.file_results import FileResults
 from volterrafaces.server.api import bodies
-from volterrafaces.server.api.guard import collection_router, context, needs
+from volterrafaces.server.api.guard import Bound, collection_router, context, needs
 from volterrafaces.server.db.state import read_state
 from volterrafaces.server.services.archives import archive_export, archive_format, archive_import
 from volterrafaces.server.services.enrollment import bulk_enrollment
@@ -75,21 +76,24 @@ async def _received(request: Request) -> AsyncIterator[tuple[IO[bytes], str | No
     responses=bodies.binary_reply(_ZIP),
     openapi_extra=needs("admin"),
 )
-def export_collection(request: Request, collection: str) -> StreamingResponse:
+def export_collection(request: Request, collection: Bound) -> StreamingResponse:
     """A ZIP of the collection's settings, subjects and stored faces. Models and keys are not in it."""
     chunks = archive_export.export_collection(context(request), collection)
     # The second header keeps nginx from spooling the faces to its own disk.
-    headers = {"Content-Disposition": f'attachment; filename="{collection}.zip"', "X-Accel-Buffering": "no"}
+    headers = {
+        "Content-Disposition": f'attachment; filename="{collection.name}.zip"',
+        "X-Accel-Buffering": "no",
+    }
     return StreamingResponse(chunks, media_type=_ZIP, headers=headers)
 
 
 @router.post("/import", openapi_extra=needs("admin", archive_format.LIMITS.size, requestBody=_zip_body()))
-async def import_collection(request: Request, collection: str) -> archive_import.Imported:
+async def import_collection(request: Request, collection: Bound) -> Imported:
     """Fills a new or empty collection from an export, with its ids and settings.
 
     A bad archive changes nothing. An import that was cut short goes on when it is sent again.
     """
-    check_collection_name(collection)
+    check_collection_name(collection.name)
     async with _received(request) as (file, _):
         return await run_in_threadpool(archive_import.import_collection, context(request), collection, file)
 
@@ -100,7 +104,7 @@ async def import_collection(request: Request, collection: str) -> archive_import
 )
 async def enroll_archive(
     request: Request,
-    collection: str,
+    collection: Bound,
     pick: Annotated[Pick | None, Query(description=bodies.PICK["description"])] = None,
 ) -> FileResults:
     """Enrolls a ZIP with a folder for each person, and gives a result for each file.

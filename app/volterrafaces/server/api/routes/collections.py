@@ -4,14 +4,10 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from volterrafaces.server.api.guard import caller, context, guarded_router, location, needs
-from volterrafaces.server.db.paging import Page, Window
+from volterrafaces.schemas.collections import CollectionCreate, CollectionUpdate, CollectionView
+from volterrafaces.schemas.paging import Page, Window
+from volterrafaces.server.api.guard import Bound, caller, context, guarded_router, location, needs
 from volterrafaces.server.services.catalog import collections
-from volterrafaces.server.services.catalog.collections import (
-    CollectionCreate,
-    CollectionUpdate,
-    CollectionView,
-)
 
 router = guarded_router("/v1/collections", "Collections")
 
@@ -30,18 +26,18 @@ def list_collections(request: Request, window: Annotated[Window, Query()]) -> Pa
 
 
 @router.get("/{collection}", openapi_extra=needs("write"))
-def get_collection(request: Request, collection: str) -> CollectionView:
+def get_collection(request: Request, collection: Bound) -> CollectionView:
     """Its settings, its counts and the state of its training."""
     return collections.get_collection(context(request), collection)
 
 
 @router.patch("/{collection}", openapi_extra=needs("admin"))
-def update_collection(request: Request, collection: str, body: CollectionUpdate) -> CollectionView:
+def update_collection(request: Request, collection: Bound, body: CollectionUpdate) -> CollectionView:
     """A new engine or new options queue a training. The old model answers until it is done."""
     return collections.update_collection(context(request), collection, body)
 
 
 @router.delete("/{collection}", status_code=204, openapi_extra=needs("admin"))
-def delete_collection(request: Request, collection: str) -> None:
+def delete_collection(request: Request, collection: Bound) -> None:
     """Erases its subjects, faces and models, and revokes the keys that are bound to it."""
     collections.delete_collection(context(request), collection)

@@ -8,11 +8,11 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from volterrafaces.imaging.limits import MAX_BYTES
+from volterrafaces.schemas.faces import Enrollment, FaceFilter, FaceUpdate, FaceView
+from volterrafaces.schemas.paging import Page
 from volterrafaces.server.api import bodies
-from volterrafaces.server.api.guard import collection_router, context, needs
-from volterrafaces.server.db.paging import Page
+from volterrafaces.server.api.guard import Bound, collection_router, context, needs
 from volterrafaces.server.services.catalog import faces
-from volterrafaces.server.services.catalog.faces import FaceFilter, FaceUpdate, FaceView
 from volterrafaces.server.services.enrollment import enrollment
 from volterrafaces.server.services.recognition.uploads import parse_pick
 
@@ -36,7 +36,7 @@ def _read(upload: UploadFile) -> bytes:
 @router.post(
     "/faces", status_code=201, openapi_extra=needs("write", bodies.MAX_ENROLLMENT_BYTES, requestBody=_FORM)
 )
-async def enroll_faces(request: Request, collection: str) -> enrollment.Enrollment:
+async def enroll_faces(request: Request, collection: Bound) -> Enrollment:
     """The accepted faces are identifiable at once. If none is accepted, the reply is a problem.
 
     A file that is sent again succeeds with the existing face and `created: false`.
@@ -50,13 +50,13 @@ async def enroll_faces(request: Request, collection: str) -> enrollment.Enrollme
 
 
 @router.get("/faces", openapi_extra=needs("write"))
-def list_faces(request: Request, collection: str, wanted: Annotated[FaceFilter, Query()]) -> Page[FaceView]:
+def list_faces(request: Request, collection: Bound, wanted: Annotated[FaceFilter, Query()]) -> Page[FaceView]:
     """Oldest first, of one subject or of all."""
     return faces.list_faces(context(request), collection, wanted)
 
 
 @router.get("/faces/{face_id}", openapi_extra=needs("write"))
-def get_face(request: Request, collection: str, face_id: str) -> FaceView:
+def get_face(request: Request, collection: Bound, face_id: str) -> FaceView:
     """Whose face it is, and where it was in the upload."""
     return faces.get_face(context(request), collection, face_id)
 
@@ -67,7 +67,7 @@ def get_face(request: Request, collection: str, face_id: str) -> FaceView:
     responses=bodies.binary_reply("image/png"),
     openapi_extra=needs("write"),
 )
-def get_face_image(request: Request, collection: str, face_id: str) -> Response:
+def get_face_image(request: Request, collection: Bound, face_id: str) -> Response:
     """All that is stored of the upload: the face and its margin."""
     return Response(faces.face_png(context(request), collection, face_id), media_type="image/png")
 
@@ -79,7 +79,7 @@ def get_face_image(request: Request, collection: str, face_id: str) -> Response:
     openapi_extra=needs("write"),
 )
 def get_face_thumbnail(
-    request: Request, collection: str, face_id: str, size: Annotated[int, Query(ge=16, le=256)] = 128
+    request: Request, collection: Bound, face_id: str, size: Annotated[int, Query(ge=16, le=256)] = 128
 ) -> Response:
     """A small picture of the face."""
     return Response(
@@ -88,12 +88,12 @@ def get_face_thumbnail(
 
 
 @router.patch("/faces/{face_id}", openapi_extra=needs("write"))
-def move_face(request: Request, collection: str, face_id: str, body: FaceUpdate) -> FaceView:
+def move_face(request: Request, collection: Bound, face_id: str, body: FaceUpdate) -> FaceView:
     """Gives a mislabelled face to another subject."""
     return faces.move_face(context(request), collection, face_id, body)
 
 
 @router.delete("/faces/{face_id}", status_code=204, openapi_extra=needs("write"))
-def delete_face(request: Request, collection: str, face_id: str) -> None:
+def delete_face(request: Request, collection: Bound, face_id: str) -> None:
     """The face is gone at once. A training follows, and drops the models that knew it."""
     faces.delete_face(context(request), collection, face_id)

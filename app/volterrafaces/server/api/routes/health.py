@@ -28,7 +28,7 @@ async def check_liveness() -> Health:
 def check_readiness(request: Request) -> Health:
     """The database answers, its schema is one that this release knows, and the galleries are loaded."""
     check_database(context(request))
-    if not request.app.state.upkeep.loaded.is_set():
+    if not request.app.state.refresher.loaded.is_set():
         raise UnavailableError("loading", "The galleries are still loading.")
     return Health()
 

@@ -5,8 +5,9 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from volterrafaces.schemas.recognition import Comparison, Detection, Identification, VerifiedFace
 from volterrafaces.server.api import bodies
-from volterrafaces.server.api.guard import context, guarded_router, needs
+from volterrafaces.server.api.guard import Bound, context, guarded_router, needs
 from volterrafaces.server.api.metrics import DECISIONS
 from volterrafaces.server.services.recognition import detection, identification, verification
 from volterrafaces.server.services.recognition.uploads import parse_pick
@@ -28,13 +29,13 @@ _PAIR = bodies.form_body(["source", "target"], source=bodies.BINARY, target=bodi
 @router.post("/collections/{collection}/identify", openapi_extra=_IMAGE)
 async def identify(
     request: Request,
-    collection: str,
+    collection: Bound,
     top_k: Annotated[int, Query(ge=1, le=100, description="The most candidates a face.")] = 5,
     explain: Annotated[
         bool, Query(description="Add each patch's vote and the closest enrolled face.")
     ] = False,
     min_face: MinFace = None,
-) -> identification.Identification:
+) -> Identification:
     """Every face in the image, largest first, each with a decision and its candidates."""
     image = await bodies.read_image(request)
     recognition = await run_in_threadpool(
@@ -53,7 +54,7 @@ async def identify(
 )
 async def draw_votes(
     request: Request,
-    collection: str,
+    collection: Bound,
     face: Annotated[int, Query(ge=0, description="Which face, in identify's order.")] = 0,
     min_face: MinFace = None,
 ) -> Response:
@@ -67,8 +68,8 @@ async def draw_votes(
 
 @router.post("/collections/{collection}/subjects/{subject_id}/verify", openapi_extra=_IMAGE)
 async def verify(
-    request: Request, collection: str, subject_id: str, min_face: MinFace = None
-) -> verification.VerifiedFace:
+    request: Request, collection: Bound, subject_id: str, min_face: MinFace = None
+) -> VerifiedFace:
     """Whether the image shows this subject. Of several faces, the most alike answers."""
     image = await bodies.read_image(request)
     return await run_in_threadpool(
@@ -80,7 +81,7 @@ async def verify(
     "/collections/{collection}/compare",
     openapi_extra=needs("identify", 2 * bodies.ONE_IMAGE, requestBody=_PAIR),
 )
-async def compare(request: Request, collection: str) -> verification.Comparison:
+async def compare(request: Request, collection: Bound) -> Comparison:
     """Whether the one face of `source` is in `target`. Nobody need be enrolled."""
     async with bodies.read_form(request) as form:
         source, target = await bodies.one_file(form, "source"), await bodies.one_file(form, "target")
@@ -89,7 +90,7 @@ async def compare(request: Request, collection: str) -> verification.Comparison:
 
 
 @router.post("/detect", openapi_extra=_IMAGE)
-async def detect(request: Request, min_face: MinFace = None) -> detection.Detection:
+async def detect(request: Request, min_face: MinFace = None) -> Detection:
     """Every face in a photo, largest first."""
     image = await bodies.read_image(request)
     return await run_in_threadpool(detection.detect, context(request), image, min_face)

@@ -1,28 +1,18 @@
 """The log of who changed what. It holds ids only."""
 
 from contextvars import ContextVar
-from datetime import datetime
 
-from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from volterrafaces.server.db.paging import Page, Window, paged
+from volterrafaces.schemas.access import AuditView
+from volterrafaces.schemas.paging import Page, Window
+from volterrafaces.server.db.paging import paged
 from volterrafaces.server.db.tables import AuditEntry, Collection
 from volterrafaces.server.services.context import Context
 
 # The id of the key behind the current request.
 actor: ContextVar[str] = ContextVar("actor", default="service")
-
-
-class AuditView(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
-    at: datetime
-    key_id: str = Field(description="A key's id, `admin` for the configured key, or `service`.")
-    action: str = Field(examples=["face.create"])
-    collection_id: str | None
-    target_id: str
 
 
 def record(session: Session, action: str, collection: Collection | None, target_id: str) -> None:

@@ -4,65 +4,28 @@ import hashlib
 import hmac
 import secrets
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal, get_args
 
-from pydantic import BaseModel, Field
 from sqlalchemy import bindparam, delete, select
 
-from volterrafaces.errors import ForbiddenError, NotFoundError, UnauthenticatedError
-from volterrafaces.schemas.fields import CollectionName, Input, Name
+from volterrafaces.errors import NotFoundError, UnauthenticatedError
+from volterrafaces.schemas.access import Caller, KeyCreate, KeyView, NewKey
+from volterrafaces.schemas.paging import Page, Window
 from volterrafaces.server.db.columns import AnyRow, AnySelect
-from volterrafaces.server.db.lookup import find_collection, is_id
-from volterrafaces.server.db.paging import Page, Window, paged
+from volterrafaces.server.db.lookup import collection_named, find_collection, is_id
+from volterrafaces.server.db.paging import paged
 from volterrafaces.server.db.tables import ApiKey, Collection
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.context import Context
 
-# Each role may do what the ones before it may.
-Role = Literal["identify", "write", "admin"]
-_RANKS = {role: rank for rank, role in enumerate(get_args(Role))}
-
-
-class KeyCreate(Input):
-    role: Role
-    collection: CollectionName | None = Field(
-        default=None, description="The only collection the key may use."
-    )
-    label: Name | None = Field(default=None, description="What the key is for.")
-
-
-class KeyView(BaseModel):
-    id: str
-    role: Role
-    collection: str | None
-    label: str | None
-    created_at: datetime
-
-
-class NewKey(KeyView):
-    key: str = Field(description="Shown only now.")
-
 
 @dataclass(frozen=True)
-class Caller:
-    key_id: str
-    role: Role
-    collection: str | None
-
-    def require(self, role: Role) -> None:
-        if _RANKS[self.role] < _RANKS[role]:
-            raise ForbiddenError("forbidden", f"This needs a key with the role {role!r}, not {self.role!r}.")
-
-    def require_collection(self, name: str | None) -> None:
-        """`None` stands for the service as a whole."""
-        if self.collection is not None and self.collection != name:
-            raise ForbiddenError("forbidden", f"This key may use only the collection {self.collection!r}.")
+class Credentials(Caller):
+    collection_pk: int | None = None
 
 
-_ADMIN = Caller("admin", "admin", None)
+_ADMIN = Credentials("admin", "admin", None)
 _KEYS: AnySelect = select(ApiKey.id, ApiKey.role, Collection.name).outerjoin_from(ApiKey, Collection)
-_BY_HASH = _KEYS.where(ApiKey.sha256 == bindparam("sha256"))
+_BY_HASH = _KEYS.add_columns(ApiKey.collection_pk).where(ApiKey.sha256 == bindparam("sha256"))
 
 
 def _hash(key: bytes) -> str:
@@ -70,22 +33,23 @@ def _hash(key: bytes) -> str:
     return hashlib.sha256(key).hexdigest()
 
 
-def configured_admin(key: bytes, admin_key: bytes) -> Caller | None:
+def configured_admin(key: bytes, admin_key: bytes) -> Credentials | None:
     return _ADMIN if hmac.compare_digest(key, admin_key) else None
 
 
-def authenticate(ctx: Context, key: bytes) -> Caller:
+def authenticate(ctx: Context, key: bytes) -> Credentials:
     """Asks the database each time, so that a revocation holds on every replica at once."""
     row = ctx.db.first(_BY_HASH, {"sha256": _hash(key)})
     if row is None:
         raise UnauthenticatedError("invalid_key", "The key is wrong, or has been revoked.")
-    return Caller(*row)
+    return Credentials(*row)
 
 
 def create_key(ctx: Context, request: KeyCreate) -> NewKey:
     secret = f"vf_{secrets.token_hex(24)}"
+    ref = collection_named(ctx.db, request.collection) if request.collection else None
     with ctx.db.write() as session:
-        collection = find_collection(session, request.collection, lock=True) if request.collection else None
+        collection = find_collection(session, ref, lock=True) if ref else None
         row = ApiKey(
             sha256=_hash(secret.encode()),
             role=request.role,

@@ -20,7 +20,7 @@ from sqlalchemy.orm import Session
 from volterrafaces.datasets.zips import too_large
 from volterrafaces.errors import UnavailableError
 from volterrafaces.server.db.columns import AnySelect, now
-from volterrafaces.server.db.lookup import find_collection, no_collection
+from volterrafaces.server.db.lookup import CollectionRef, find_collection, no_collection
 from volterrafaces.server.db.tables import Collection, Face, FacePixels, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.archives import archive_format as layout
@@ -53,12 +53,12 @@ class _Outlet(io.RawIOBase):
         return data
 
 
-def export_collection(ctx: Context, name: str) -> Iterator[bytes]:
+def export_collection(ctx: Context, ref: CollectionRef) -> Iterator[bytes]:
     """Whatever can be refused is refused here, before the first byte is asked for."""
     try:
         with ExitStack() as opened, ctx.db.read() as session:
             subjects, faces = (opened.enter_context(SpooledTemporaryFile(_IN_MEMORY_BYTES)) for _ in range(2))
-            snapshot = _Snapshot(find_collection(session, name), subjects, faces)
+            snapshot = _Snapshot(find_collection(session, ref), subjects, faces)
             _copy_records(session, snapshot)
             files = opened.pop_all()
     except OSError:

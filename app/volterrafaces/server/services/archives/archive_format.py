@@ -8,9 +8,9 @@ from pydantic import AwareDatetime, Field, NonNegativeInt, StrictBool
 from volterrafaces.datasets.zips import Limits
 from volterrafaces.detection.faces import MAX_FACE_SIDE
 from volterrafaces.imaging.decode import MAX_SIDE
+from volterrafaces.schemas.collections import CollectionCreate
 from volterrafaces.schemas.fields import Input
-from volterrafaces.server.services.catalog.collections import CollectionCreate
-from volterrafaces.server.services.catalog.subjects import SubjectCreate
+from volterrafaces.schemas.subjects import SubjectCreate
 
 FORMAT = "volterrafaces"
 VERSION = 1

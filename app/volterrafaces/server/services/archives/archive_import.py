@@ -9,20 +9,21 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO, TypeVar
 
-from pydantic import BaseModel, Field
 from sqlalchemy import insert, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from volterrafaces.errors import ConflictError, NotFoundError
-from volterrafaces.schemas.fields import check_collection_name
+from volterrafaces.schemas.collections import Imported
+from volterrafaces.schemas.faces import EnrolledFace
+from volterrafaces.server.db.lookup import CollectionRef, find_collection
 from volterrafaces.server.db.tables import Collection, Face, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.archives.archive_contents import Contents
-from volterrafaces.server.services.catalog.collections import CollectionView, checked_options, get_collection
+from volterrafaces.server.services.catalog.collections import checked_options, get_collection
 from volterrafaces.server.services.catalog.subjects import search_text
 from volterrafaces.server.services.context import Context
-from volterrafaces.server.services.enrollment.face_store import EnrolledFace, FramingChangedError, store_faces
+from volterrafaces.server.services.enrollment.face_store import FramingChangedError, store_faces
 
 Item = TypeVar("Item")
 
@@ -30,29 +31,22 @@ _SUBJECT_BATCH = 1000
 _FACE_BATCH = 128
 
 
-class Imported(BaseModel):
-    collection: CollectionView
-    subjects_created: int
-    faces_created: int = Field(description="Fewer than the archive's if an earlier import brought the rest.")
-
-
-def import_collection(ctx: Context, name: str, file: IO[bytes]) -> Imported:
-    check_collection_name(name)
+def import_collection(ctx: Context, ref: CollectionRef, file: IO[bytes]) -> Imported:
     contents = Contents(file)
     settings = contents.manifest.collection
     settings.options = checked_options(ctx, settings.engine, settings.options)
     # Asked twice: now to refuse quickly, and again under the lock.
     with ctx.db.read() as session:
-        done = _faces_done(session, session.scalar(select(Collection).filter_by(name=name)), contents)
+        done = _faces_done(session, session.scalar(select(Collection).filter_by(pk=ref.pk)), contents)
     for record in islice(contents.faces(), done, None):
         contents.face(record)
     try:
-        done = _begin(ctx, name, contents)
-        faces = _store_faces(ctx, name, contents, done or 0)
+        ref, done = _begin(ctx, ref, contents)
+        faces = _store_faces(ctx, ref, contents, done or 0)
     except (IntegrityError, NotFoundError, FramingChangedError):
         raise _overtaken() from None
     subjects = len(contents.subject_ids) if done is None else 0
-    return Imported(collection=get_collection(ctx, name), subjects_created=subjects, faces_created=faces)
+    return Imported(collection=get_collection(ctx, ref), subjects_created=subjects, faces_created=faces)
 
 
 def _overtaken() -> ConflictError:
@@ -89,13 +83,13 @@ def _faces_done(session: Session, collection: Collection | None, contents: Conte
     return done
 
 
-def _begin(ctx: Context, name: str, contents: Contents) -> int | None:
-    """Store the settings and the subjects, unless an earlier import did. Returns `_faces_done`."""
+def _begin(ctx: Context, ref: CollectionRef, contents: Contents) -> tuple[CollectionRef, int | None]:
+    """Store the settings and the subjects, unless an earlier import did. The count is `_faces_done`."""
     settings = contents.manifest.collection
     with ctx.db.write() as session:
-        collection = session.scalar(select(Collection).filter_by(name=name).with_for_update())
+        collection = None if ref.pk is None else find_collection(session, ref, lock=True)
         done = _faces_done(session, collection, contents)
-        collection = collection or Collection(name=name)
+        collection = collection or Collection(name=ref.name)
         if done is None:
             for field, value in settings.model_dump(exclude={"name", "framing_inferred"}).items():
                 setattr(collection, field, value)
@@ -106,7 +100,7 @@ def _begin(ctx: Context, name: str, contents: Contents) -> int | None:
             session.flush()
             _insert_subjects(session, collection, contents)
         audit.record(session, "collection.import", collection, collection.id)
-        return done
+        return CollectionRef(ref.name, collection.pk), done
 
 
 def _insert_subjects(session: Session, collection: Collection, contents: Contents) -> None:
@@ -122,10 +116,10 @@ def _insert_subjects(session: Session, collection: Collection, contents: Content
         session.connection().execute(insert(Subject), rows)
 
 
-def _store_faces(ctx: Context, name: str, contents: Contents, done: int) -> int:
+def _store_faces(ctx: Context, ref: CollectionRef, contents: Contents, done: int) -> int:
     framing, created = contents.manifest.collection.framing or "photos", 0
     for batch in _batches(islice(contents.faces(), done, None), _FACE_BATCH):
-        for outcome in store_faces(ctx, name, framing, [contents.face(record) for record in batch]):
+        for outcome in store_faces(ctx, ref, framing, [contents.face(record) for record in batch]):
             if not isinstance(outcome, EnrolledFace):
                 raise _overtaken()
             created += outcome.created

@@ -1,63 +1,24 @@
 """Creating, reading, changing and deleting collections."""
 
-from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, Field
 from sqlalchemy import delete, exists, func, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from volterrafaces.engines.registry import DEFAULT_ENGINE, EngineName, create_engine
+from volterrafaces.engines.registry import create_engine
 from volterrafaces.errors import ConflictError
 from volterrafaces.imaging.types import Framing
-from volterrafaces.schemas.fields import CollectionName, EngineOptions, Input, Rate
+from volterrafaces.schemas.collections import CollectionCreate, CollectionUpdate, CollectionView
+from volterrafaces.schemas.paging import Page, Window
 from volterrafaces.server.db.changes import count_changes
-from volterrafaces.server.db.lookup import find_collection
-from volterrafaces.server.db.paging import Page, Window, paged
+from volterrafaces.server.db.lookup import CollectionRef, find_collection
+from volterrafaces.server.db.paging import paged
 from volterrafaces.server.db.tables import Collection, Erasure, Face, ModelVersion, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog import erasure
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.training.trainings import enqueue
-
-
-class CollectionCreate(Input):
-    name: CollectionName
-    engine: EngineName = DEFAULT_ENGINE
-    options: EngineOptions = Field(default={}, description="The engine's options.")
-    framing: Framing | None = Field(default=None, description="If null, the first accepted image decides.")
-    auto_train: bool = True
-    false_match_rate: Rate = 0.01
-
-
-class CollectionUpdate(Input):
-    """Fields that are left out keep their values."""
-
-    engine: EngineName = DEFAULT_ENGINE
-    options: EngineOptions = Field(default={}, description="Replaces all options. A new engine resets them.")
-    framing: Framing | None = Field(default=None, description="Can change only while there are no faces.")
-    auto_train: bool = True
-    false_match_rate: Rate = 0.01
-
-
-class CollectionView(BaseModel):
-    id: str
-    name: str
-    engine: str
-    options: dict[str, Any]
-    framing: Framing | None
-    auto_train: bool
-    false_match_rate: float
-    created_at: datetime
-    subject_count: int
-    face_count: int
-    model_version: int = Field(description="The active model. 0 is the built-in starter.")
-    pinned: bool = Field(description="A version was activated by hand, so no training starts by itself.")
-    changes_since_training: int
-    last_error: str | None = Field(description="Why the last training failed.")
-    erasure_pending: bool = Field(description="A model, or SQLite's file, still remembers something deleted.")
-    pending: list[str] = Field(description="Subjects whom the engine cannot name until it is trained again.")
 
 
 def _view(session: Session, collection: Collection) -> CollectionView:
@@ -112,9 +73,9 @@ def create_collection(ctx: Context, request: CollectionCreate) -> CollectionView
         raise ConflictError("collection_exists", f"There is already a collection {request.name!r}.") from None
 
 
-def get_collection(ctx: Context, name: str) -> CollectionView:
+def get_collection(ctx: Context, ref: CollectionRef) -> CollectionView:
     with ctx.db.read() as session:
-        return _view(session, find_collection(session, name))
+        return _view(session, find_collection(session, ref))
 
 
 def list_collections(ctx: Context, window: Window, only: str | None = None) -> Page[CollectionView]:
@@ -123,10 +84,10 @@ def list_collections(ctx: Context, window: Window, only: str | None = None) -> P
         return paged(session, query, Collection.pk, window, lambda row: _view(session, row[0]))
 
 
-def update_collection(ctx: Context, name: str, request: CollectionUpdate) -> CollectionView:
+def update_collection(ctx: Context, ref: CollectionRef, request: CollectionUpdate) -> CollectionView:
     given = request.model_dump(exclude_unset=True)
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         if "framing" in given:
             _set_framing(collection, request.framing)
         if given.keys() & {"engine", "options"}:
@@ -157,9 +118,9 @@ def _set_engine(session: Session, collection: Collection, engine: str, options: 
         enqueue(session, collection, "settings")
 
 
-def delete_collection(ctx: Context, name: str) -> None:
+def delete_collection(ctx: Context, ref: CollectionRef) -> None:
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         audit.record(session, "collection.delete", collection, collection.id)
         erasure.erase_collection(session, collection)
         session.execute(delete(Collection).where(Collection.pk == collection.pk))

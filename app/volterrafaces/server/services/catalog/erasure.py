@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from sqlalchemy import ColumnElement, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, delete, exists, select
 from sqlalchemy.orm import Session
 
 from volterrafaces.errors import UnavailableError
@@ -10,6 +10,7 @@ from volterrafaces.server.db.changes import announce, count_changes
 from volterrafaces.server.db.tables import Collection, Erasure, Face, ModelVersion, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.context import Context
+from volterrafaces.server.services.training.activation import mark_forgotten
 from volterrafaces.server.services.training.trainings import enqueue
 
 
@@ -37,7 +38,7 @@ def erase_subjects(session: Session, collection: Collection, which: ColumnElemen
 
 def _start_afresh(session: Session, collection: Collection) -> None:
     session.execute(delete(ModelVersion).where(ModelVersion.collection_pk == collection.pk))
-    _forgotten(session, collection, collection.changes)
+    mark_forgotten(session, collection, collection.changes)
     collection.active_model_id = None
     collection.epoch += 1
     if collection.framing_inferred:
@@ -45,22 +46,8 @@ def _start_afresh(session: Session, collection: Collection) -> None:
 
 
 def erase_collection(session: Session, collection: Collection) -> None:
-    _forgotten(session, collection, collection.changes)
+    mark_forgotten(session, collection, collection.changes)
     session.add(Erasure())
-
-
-def drop_models_that_knew(session: Session, collection: Collection, active: ModelVersion) -> None:
-    """Drop the versions from before any erasure that the now active model came after."""
-    covered = Erasure.collection_pk == collection.pk, Erasure.change <= active.changes
-    if latest := session.scalar(select(func.max(Erasure.change)).where(*covered)):
-        older = ModelVersion.collection_pk == collection.pk, ModelVersion.changes < latest
-        session.execute(delete(ModelVersion).where(*older))
-        _forgotten(session, collection, latest)
-
-
-def _forgotten(session: Session, collection: Collection, change: int) -> None:
-    covered = Erasure.collection_pk == collection.pk, Erasure.change <= change
-    session.execute(update(Erasure).where(*covered).values(change=None))
 
 
 def scrub(ctx: Context, patience: float = 0.5) -> None:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, false, func, select
 from sqlalchemy.orm import Session
 
-from volterrafaces.server.db.lookup import find_collection, is_id
+from volterrafaces.schemas.faces import FaceView
+from volterrafaces.server.db.lookup import CollectionRef, find_collection, is_id
 from volterrafaces.server.db.tables import Face, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog.erasure import erase_faces
-from volterrafaces.server.services.catalog.faces import FaceView, face_view
+from volterrafaces.server.services.catalog.faces import face_view
 from volterrafaces.server.services.catalog.named_subjects import subject_called
 from volterrafaces.server.services.context import Context
 
@@ -25,10 +26,12 @@ def _views(session: Session, which: ColumnElement[bool]) -> list[FaceView]:
     return [face_view(face, subject) for face, subject in rows]
 
 
-def numbered_page(ctx: Context, name: str, subject: str | None, number: int, size: int) -> NumberedPage:
+def numbered_page(
+    ctx: Context, ref: CollectionRef, subject: str | None, number: int, size: int
+) -> NumberedPage:
     """Oldest first, from page 0, of everyone or of the subject with this name."""
     with ctx.db.read() as session:
-        collection = find_collection(session, name)
+        collection = find_collection(session, ref)
         which = Face.collection_pk == collection.pk
         if subject is not None:
             owner = subject_called(session, collection, subject)
@@ -38,11 +41,11 @@ def numbered_page(ctx: Context, name: str, subject: str | None, number: int, siz
         return NumberedPage(_views(session, Face.pk.in_(session.scalars(page).all())), total)
 
 
-def delete_faces(ctx: Context, name: str, ids: Iterable[str]) -> list[FaceView]:
+def delete_faces(ctx: Context, ref: CollectionRef, ids: Iterable[str]) -> list[FaceView]:
     """Delete, in one transaction, those of the faces that exist."""
     wanted = {id.lower() for id in ids if is_id(id)}
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         which = (Face.collection_pk == collection.pk) & Face.id.in_(wanted)
         faces = _views(session, which)
         for face in faces:

@@ -1,40 +1,21 @@
 """Enrolled faces: listing, showing, relabelling and deleting them."""
 
-from datetime import datetime
-
-from pydantic import BaseModel, Field
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from volterrafaces.imaging.store import thumbnail
 from volterrafaces.imaging.types import Box
-from volterrafaces.schemas.fields import Input
+from volterrafaces.schemas.faces import FaceFilter, FaceUpdate, FaceView
+from volterrafaces.schemas.paging import Page
 from volterrafaces.server.db.changes import announce, count_changes
 from volterrafaces.server.db.columns import AnyRow
-from volterrafaces.server.db.lookup import find, find_collection
-from volterrafaces.server.db.paging import Page, Window, paged
+from volterrafaces.server.db.lookup import CollectionRef, find, find_collection
+from volterrafaces.server.db.paging import paged
 from volterrafaces.server.db.prepared import face_image
 from volterrafaces.server.db.tables import Face, FacePixels, Finding, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog.erasure import erase_faces
 from volterrafaces.server.services.context import Context
-
-
-class FaceFilter(Window):
-    subject_id: str | None = None
-
-
-class FaceUpdate(Input):
-    subject_id: str = Field(description="The subject that the face really shows.")
-
-
-class FaceView(BaseModel):
-    id: str
-    subject: str
-    subject_id: str
-    box: Box
-    sha256: str = Field(description="Of the uploaded file.")
-    created_at: datetime
 
 
 def face_view(face: Face, subject: Subject) -> FaceView:
@@ -52,13 +33,13 @@ def _view(row: AnyRow) -> FaceView:
     return face_view(row[0], row[1])
 
 
-def _find_face(session: Session, name: str, id: str) -> Face:
-    return find(session, Face, find_collection(session, name).pk, id)
+def _find_face(session: Session, ref: CollectionRef, id: str) -> Face:
+    return find(session, Face, find_collection(session, ref).pk, id)
 
 
-def list_faces(ctx: Context, name: str, wanted: FaceFilter) -> Page[FaceView]:
+def list_faces(ctx: Context, ref: CollectionRef, wanted: FaceFilter) -> Page[FaceView]:
     with ctx.db.read() as session:
-        collection = find_collection(session, name)
+        collection = find_collection(session, ref)
         if wanted.subject_id is None:
             which = Face.collection_pk == collection.pk
         else:
@@ -68,28 +49,28 @@ def list_faces(ctx: Context, name: str, wanted: FaceFilter) -> Page[FaceView]:
         )
 
 
-def get_face(ctx: Context, name: str, id: str) -> FaceView:
+def get_face(ctx: Context, ref: CollectionRef, id: str) -> FaceView:
     with ctx.db.read() as session:
-        face = _find_face(session, name, id)
+        face = _find_face(session, ref, id)
         return face_view(face, session.get_one(Subject, face.subject_pk))
 
 
-def _pixels(ctx: Context, name: str, id: str) -> FacePixels:
+def _pixels(ctx: Context, ref: CollectionRef, id: str) -> FacePixels:
     with ctx.db.read() as session:
-        return session.get_one(FacePixels, _find_face(session, name, id).pk)
+        return session.get_one(FacePixels, _find_face(session, ref, id).pk)
 
 
-def face_png(ctx: Context, name: str, id: str) -> bytes:
-    return _pixels(ctx, name, id).png
+def face_png(ctx: Context, ref: CollectionRef, id: str) -> bytes:
+    return _pixels(ctx, ref, id).png
 
 
-def face_thumbnail(ctx: Context, name: str, id: str, size: int) -> bytes:
-    return thumbnail(face_image(_pixels(ctx, name, id)), size)
+def face_thumbnail(ctx: Context, ref: CollectionRef, id: str, size: int) -> bytes:
+    return thumbnail(face_image(_pixels(ctx, ref, id)), size)
 
 
-def move_face(ctx: Context, name: str, id: str, request: FaceUpdate) -> FaceView:
+def move_face(ctx: Context, ref: CollectionRef, id: str, request: FaceUpdate) -> FaceView:
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         face = find(session, Face, collection.pk, id)
         subject = find(session, Subject, collection.pk, request.subject_id)
         if face.subject_pk != subject.pk:
@@ -101,9 +82,9 @@ def move_face(ctx: Context, name: str, id: str, request: FaceUpdate) -> FaceView
         return face_view(face, subject)
 
 
-def delete_face(ctx: Context, name: str, id: str) -> None:
+def delete_face(ctx: Context, ref: CollectionRef, id: str) -> None:
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         face = find(session, Face, collection.pk, id)
         audit.record(session, "face.delete", collection, face.id)
         erase_faces(session, collection, Face.pk == face.pk)

@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 
 from volterrafaces.errors import ConflictError, NotFoundError
 from volterrafaces.schemas.fields import folded, subject_name
-from volterrafaces.server.db.lookup import find_collection, subject_named
+from volterrafaces.schemas.subjects import SubjectCreate, SubjectMerge, SubjectUpdate
+from volterrafaces.server.db.lookup import CollectionRef, find_collection, subject_named
 from volterrafaces.server.db.tables import Collection, Face, Subject
 from volterrafaces.server.services.catalog import subjects
 from volterrafaces.server.services.catalog.erasure import erase_subjects
@@ -42,44 +43,44 @@ def _existing(session: Session, collection: Collection, text: str) -> Subject:
     raise NotFoundError("subject_not_found", f"There is no subject {text!r}.")
 
 
-def stored_name(ctx: Context, name: str, subject: str) -> str:
+def stored_name(ctx: Context, ref: CollectionRef, subject: str) -> str:
     """The name as the collection spells it, or as given if it is new."""
     with ctx.db.read() as session:
-        known = subject_called(session, find_collection(session, name), subject)
+        known = subject_called(session, find_collection(session, ref), subject)
         return known.name if known else subject
 
 
-def list_names(ctx: Context, name: str) -> Sequence[str]:
+def list_names(ctx: Context, ref: CollectionRef) -> Sequence[str]:
     with ctx.db.read() as session:
-        query = select(Subject.name).where(Subject.collection_pk == find_collection(session, name).pk)
+        query = select(Subject.name).where(Subject.collection_pk == find_collection(session, ref).pk)
         return session.scalars(query.order_by(Subject.pk)).all()
 
 
-def create(ctx: Context, name: str, subject: str) -> None:
+def create(ctx: Context, ref: CollectionRef, subject: str) -> None:
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         if other := subject_called(session, collection, subject):
             raise ConflictError("subject_exists", f"There is already a subject {other.name!r}.")
-        subjects.add_subject(session, collection, subjects.SubjectCreate(name=subject))
+        subjects.add_subject(session, collection, SubjectCreate(name=subject))
 
 
-def rename(ctx: Context, name: str, old: str, new: str) -> bool:
+def rename(ctx: Context, ref: CollectionRef, old: str, new: str) -> bool:
     """Rename a subject, or merge it into the one that has the new name. False if nothing changed."""
     with ctx.db.read() as session:
-        collection = find_collection(session, name)
+        collection = find_collection(session, ref)
         source, target = _existing(session, collection, old), subject_called(session, collection, new)
     if source.name == new:
         return False
     if target is None or target is source:
-        subjects.update_subject(ctx, name, source.id, subjects.SubjectUpdate(name=new))
+        subjects.update_subject(ctx, ref, source.id, SubjectUpdate(name=new))
     else:
-        subjects.merge_subjects(ctx, name, source.id, subjects.SubjectMerge(into=target.id))
+        subjects.merge_subjects(ctx, ref, source.id, SubjectMerge(into=target.id))
     return True
 
 
-def delete_one(ctx: Context, name: str, text: str) -> Deleted:
+def delete_one(ctx: Context, ref: CollectionRef, text: str) -> Deleted:
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         subject = _existing(session, collection, text)
         faces = session.scalar(select(func.count()).where(Face.subject_pk == subject.pk)) or 0
         deleted = Deleted(subject.name, faces)
@@ -87,8 +88,8 @@ def delete_one(ctx: Context, name: str, text: str) -> Deleted:
         return deleted
 
 
-def delete_everyone(ctx: Context, name: str) -> int:
+def delete_everyone(ctx: Context, ref: CollectionRef) -> int:
     """Empty the collection in one transaction. Its settings and keys stay."""
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         return erase_subjects(session, collection, Subject.collection_pk == collection.pk)

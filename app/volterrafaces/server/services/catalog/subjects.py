@@ -1,57 +1,28 @@
 """The people of a collection."""
 
-from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, Field
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from volterrafaces.errors import ConflictError, InvalidError
-from volterrafaces.schemas.fields import Input, Metadata, Name, folded, storable_json, subject_name
+from volterrafaces.schemas.fields import folded, storable_json, subject_name
+from volterrafaces.schemas.paging import Page
+from volterrafaces.schemas.subjects import (
+    SubjectCreate,
+    SubjectFilter,
+    SubjectMerge,
+    SubjectUpdate,
+    SubjectView,
+)
 from volterrafaces.server.db.changes import announce, count_changes
 from volterrafaces.server.db.columns import AnyRow, AnySelect
-from volterrafaces.server.db.lookup import find, find_collection, subject_named
-from volterrafaces.server.db.paging import Page, Window, paged
+from volterrafaces.server.db.lookup import CollectionRef, find, find_collection, subject_named
+from volterrafaces.server.db.paging import paged
 from volterrafaces.server.db.tables import Collection, Face, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog.erasure import erase_subjects
 from volterrafaces.server.services.context import Context
-
-
-class SubjectCreate(Input):
-    name: Name = Field(description="Your unique key for the person: a name or a member number.")
-    display_name: Name | None = None
-    enabled: bool = Field(default=True, description="A subject that is not enabled is never named.")
-    metadata: Metadata = Field(default={}, description="Any JSON, up to 16 kB.")
-
-
-class SubjectUpdate(SubjectCreate):
-    """Fields that are left out keep their values."""
-
-    name: Name = Field(default_factory=str)
-
-
-class SubjectMerge(Input):
-    into: str = Field(description="The id of the subject who takes the faces and stays.")
-
-
-class SubjectFilter(Window):
-    name: str | None = Field(default=None, description="The exact name.")
-    search: str | None = Field(
-        default=None, max_length=255, pattern=r"^[^\x00]*$", description="Part of either name, in any case."
-    )
-
-
-class SubjectView(BaseModel):
-    id: str
-    name: str
-    display_name: str | None
-    enabled: bool
-    metadata: Any
-    face_count: int
-    cover_face_id: str | None = Field(description="The subject's first face, for a thumbnail.")
-    created_at: datetime
 
 
 def _subjects(collection: Collection) -> AnySelect:
@@ -104,22 +75,22 @@ def add_subject(session: Session, collection: Collection, request: SubjectCreate
     return subject
 
 
-def create_subject(ctx: Context, name: str, request: SubjectCreate) -> SubjectView:
+def create_subject(ctx: Context, ref: CollectionRef, request: SubjectCreate) -> SubjectView:
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         _refuse_taken(session, collection, request.name)
         return _view_of(session, collection, add_subject(session, collection, request))
 
 
-def get_subject(ctx: Context, name: str, id: str) -> SubjectView:
+def get_subject(ctx: Context, ref: CollectionRef, id: str) -> SubjectView:
     with ctx.db.read() as session:
-        collection = find_collection(session, name)
+        collection = find_collection(session, ref)
         return _view_of(session, collection, find(session, Subject, collection.pk, id))
 
 
-def list_subjects(ctx: Context, name: str, wanted: SubjectFilter) -> Page[SubjectView]:
+def list_subjects(ctx: Context, ref: CollectionRef, wanted: SubjectFilter) -> Page[SubjectView]:
     with ctx.db.read() as session:
-        query = _subjects(find_collection(session, name))
+        query = _subjects(find_collection(session, ref))
         if wanted.name is not None:
             query = query.where(Subject.name == subject_name(wanted.name))
         if wanted.search:
@@ -127,10 +98,10 @@ def list_subjects(ctx: Context, name: str, wanted: SubjectFilter) -> Page[Subjec
         return paged(session, query, Subject.pk, wanted, _view)
 
 
-def update_subject(ctx: Context, name: str, id: str, request: SubjectUpdate) -> SubjectView:
+def update_subject(ctx: Context, ref: CollectionRef, id: str, request: SubjectUpdate) -> SubjectView:
     given = request.model_dump(exclude_unset=True)
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         subject = find(session, Subject, collection.pk, id)
         if given.get("name", subject.name) != subject.name:
             _refuse_taken(session, collection, request.name)
@@ -159,9 +130,9 @@ def _merged_metadata(source: Any, target: Any) -> Any:
         raise ConflictError("metadata_too_large", f"The two subjects' metadata together {error}.") from None
 
 
-def merge_subjects(ctx: Context, name: str, id: str, request: SubjectMerge) -> SubjectView:
+def merge_subjects(ctx: Context, ref: CollectionRef, id: str, request: SubjectMerge) -> SubjectView:
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         source, target = (find(session, Subject, collection.pk, each) for each in (id, request.into))
         if source is target:
             raise InvalidError("same_subject", "A subject cannot be merged into itself.")
@@ -181,8 +152,8 @@ def merge_subjects(ctx: Context, name: str, id: str, request: SubjectMerge) -> S
         return _view_of(session, collection, target)
 
 
-def delete_subject(ctx: Context, name: str, id: str) -> None:
+def delete_subject(ctx: Context, ref: CollectionRef, id: str) -> None:
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         subject = find(session, Subject, collection.pk, id)
         erase_subjects(session, collection, Subject.pk == subject.pk)

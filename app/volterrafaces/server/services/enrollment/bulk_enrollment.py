@@ -10,6 +10,7 @@ from volterrafaces.errors import InvalidError, ProductError
 from volterrafaces.imaging.limits import MAX_BYTES
 from volterrafaces.schemas import file_results
 from volterrafaces.schemas.file_results import FileResult, FileResults
+from volterrafaces.server.db.lookup import CollectionRef
 from volterrafaces.server.db.state import read_state
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.enrollment.enrollment import Upload, enroll_each, owner_of
@@ -20,7 +21,9 @@ LIMITS = Limits(entries=50_000, size=8 << 30)
 _BATCH = 128
 
 
-def enroll_archive(ctx: Context, name: str, file: IO[bytes], pick: Pick | None = None) -> FileResults:
+def enroll_archive(
+    ctx: Context, ref: CollectionRef, file: IO[bytes], pick: Pick | None = None
+) -> FileResults:
     """Each batch commits by itself. Sending the archive again makes no duplicates, and adds what is left."""
     archive = Archive(file, LIMITS)
     results: dict[int, FileResult] = {}
@@ -38,12 +41,12 @@ def enroll_archive(ctx: Context, name: str, file: IO[bytes], pick: Pick | None =
         raise InvalidError("no_people", "The archive needs a folder for each person, as in ada/1.jpg.")
 
     order = list(uploads)
-    if read_state(ctx.db, name).framing is None:
+    if read_state(ctx.db, ref).framing is None:
         first = [order[each] for each in typical_images([upload.read for upload in uploads.values()])]
         order = list(dict.fromkeys(first + order))
     for start in range(0, len(order), _BATCH):
         batch = order[start : start + _BATCH]
-        outcomes = enroll_each(ctx, name, [uploads[position] for position in batch], pick)
+        outcomes = enroll_each(ctx, ref, [uploads[position] for position in batch], pick)
         for position, outcome in zip(batch, outcomes, strict=True):
             results[position] = _result(uploads[position], outcome)
     return file_results.tally([results[position] for position in sorted(results)])

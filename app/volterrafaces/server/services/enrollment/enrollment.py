@@ -5,19 +5,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pydantic import BaseModel, Field
-
 from volterrafaces.errors import InvalidError, ProductError, UnavailableError
 from volterrafaces.imaging.quality import check_enrollable
 from volterrafaces.imaging.store import encode_png
-from volterrafaces.imaging.types import Box
+from volterrafaces.schemas.faces import EnrolledFace, Enrollment, Rejection
 from volterrafaces.schemas.fields import subject_name
-from volterrafaces.server.db.lookup import find
+from volterrafaces.server.db.lookup import CollectionRef, find
 from volterrafaces.server.db.state import CollectionState, read_state
 from volterrafaces.server.db.tables import Subject
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.enrollment.face_store import (
-    EnrolledFace,
     FramingChangedError,
     NewFace,
     Outcome,
@@ -38,18 +35,6 @@ class Upload:
     read: Callable[[], bytes]
 
 
-class Rejection(BaseModel):
-    filename: str
-    code: str
-    detail: str
-    boxes: list[Box] = Field(default=[], description="The faces of a photo that shows several.")
-
-
-class Enrollment(BaseModel):
-    faces: list[EnrolledFace]
-    rejected: list[Rejection]
-
-
 def owner_of(subject: str | None, subject_id: str | None) -> Owner:
     if (subject is None) == (subject_id is None):
         raise InvalidError(
@@ -58,9 +43,11 @@ def owner_of(subject: str | None, subject_id: str | None) -> Owner:
     return Owner(id=subject_id) if subject is None else Owner(name=subject_name(subject))
 
 
-def enroll(ctx: Context, name: str, uploads: Sequence[Upload], pick: Pick | None = None) -> Enrollment:
+def enroll(
+    ctx: Context, ref: CollectionRef, uploads: Sequence[Upload], pick: Pick | None = None
+) -> Enrollment:
     """Enroll what can be enrolled. If nothing can, the first refusal is the error."""
-    outcomes = enroll_each(ctx, name, uploads, pick)
+    outcomes = enroll_each(ctx, ref, uploads, pick)
     refusals = [(u, o) for u, o in zip(uploads, outcomes, strict=True) if isinstance(o, ProductError)]
     rejected = [
         Rejection(
@@ -76,12 +63,12 @@ def enroll(ctx: Context, name: str, uploads: Sequence[Upload], pick: Pick | None
 
 
 def enroll_each(
-    ctx: Context, name: str, uploads: Sequence[Upload], pick: Pick | None = None
+    ctx: Context, ref: CollectionRef, uploads: Sequence[Upload], pick: Pick | None = None
 ) -> list[Outcome]:
     """An outcome for each upload, in order. The accepted ones are stored in one transaction."""
     while True:
         with suppress(FramingChangedError):
-            return _attempt(ctx, read_state(ctx.db, name), uploads, pick)
+            return _attempt(ctx, read_state(ctx.db, ref), uploads, pick)
 
 
 def _attempt(
@@ -111,7 +98,9 @@ def _attempt(
             framing = sighting.framing
             drafts.append(NewFace(upload.owner, sha256, face.box, face.image, encode_png(face.image.pixels)))
     new = [draft for draft in drafts if isinstance(draft, NewFace)]
-    stored = iter(store_faces(ctx, state.name, framing, new) if new and framing else [])
+    stored = iter(
+        store_faces(ctx, CollectionRef(state.name, state.pk), framing, new) if new and framing else []
+    )
     return [next(stored) if isinstance(draft, NewFace) else draft for draft in drafts]
 
 

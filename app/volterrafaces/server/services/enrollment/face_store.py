@@ -11,15 +11,17 @@ from sqlalchemy.orm import Session
 from volterrafaces.core.types import Bytes
 from volterrafaces.errors import ConflictError, ProductError
 from volterrafaces.imaging.types import Box, FaceImage, Framing
+from volterrafaces.schemas.faces import EnrolledFace, FaceView
+from volterrafaces.schemas.subjects import SubjectCreate
 from volterrafaces.server.cache.live_model import LiveModel
 from volterrafaces.server.db.changes import announce, count_changes
-from volterrafaces.server.db.lookup import find, find_collection, subject_named
+from volterrafaces.server.db.lookup import CollectionRef, find, find_collection, subject_named
 from volterrafaces.server.db.model_store import describe_model, preparation_key
 from volterrafaces.server.db.state import CollectionState, StaleStateError, with_fresh_state
 from volterrafaces.server.db.tables import Collection, Face, FacePixels, PreparedFace, Subject, Vector
 from volterrafaces.server.services.access import audit
-from volterrafaces.server.services.catalog.faces import FaceView, face_view
-from volterrafaces.server.services.catalog.subjects import SubjectCreate, add_subject
+from volterrafaces.server.services.catalog.faces import face_view
+from volterrafaces.server.services.catalog.subjects import add_subject
 from volterrafaces.server.services.context import Context
 
 
@@ -44,10 +46,6 @@ class NewFace:
     image: FaceImage
     png: bytes
     kept: dict[str, Any] = field(default_factory=dict)
-
-
-class EnrolledFace(FaceView):
-    created: bool
 
 
 Outcome = EnrolledFace | ProductError
@@ -76,18 +74,20 @@ def repeated(existing: FaceView, owner: Owner) -> Outcome:
     )
 
 
-def store_faces(ctx: Context, name: str, framing: Framing, faces: Sequence[NewFace]) -> list[Outcome]:
+def store_faces(
+    ctx: Context, ref: CollectionRef, framing: Framing, faces: Sequence[NewFace]
+) -> list[Outcome]:
     """Store faces that were read under `framing`, in one transaction."""
 
     def attempt(state: CollectionState) -> list[Outcome]:
-        live = ctx.replica.live(state, framing)
+        live = ctx.cache.live(state, framing)
         if state.framing not in (None, framing):
             raise FramingChangedError
         with ctx.decoding:
             prepared = np.stack([live.model.engine.prepare(face.image) for face in faces])
             vectors = live.model.project(prepared)
         with ctx.db.write() as session:
-            collection = find_collection(session, name, lock=True)
+            collection = find_collection(session, ref, lock=True)
             model_pk = _confirm_model(session, collection, state, live, framing)
             outcomes, created = _insert_faces(session, collection, faces)
             if created:
@@ -97,7 +97,7 @@ def store_faces(ctx: Context, name: str, framing: Framing, faces: Sequence[NewFa
                 count_changes(collection, len(created))
             return outcomes
 
-    return with_fresh_state(ctx.db, name, attempt)
+    return with_fresh_state(ctx.db, ref, attempt)
 
 
 def _confirm_model(

@@ -16,12 +16,13 @@ from volterrafaces.imaging.quality import check_enrollable
 from volterrafaces.imaging.render import reframe
 from volterrafaces.imaging.store import encode_png
 from volterrafaces.imaging.types import Box, FaceImage, FoundFace, Framing
+from volterrafaces.schemas.faces import EnrolledFace
 from volterrafaces.schemas.fields import subject_name
+from volterrafaces.server.db.lookup import CollectionRef
 from volterrafaces.server.db.state import read_state
 from volterrafaces.server.services.catalog.named_subjects import stored_name
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.enrollment.face_store import (
-    EnrolledFace,
     FramingChangedError,
     NewFace,
     Owner,
@@ -46,11 +47,11 @@ class Search:
     is_face: bool = False
 
 
-def in_framing(ctx: Context, name: str, attempt: Callable[[Framing], Result]) -> Result:
+def in_framing(ctx: Context, ref: CollectionRef, attempt: Callable[[Framing], Result]) -> Result:
     """Run `attempt` under the collection's framing, and again if another writer changes that."""
     while True:
         with suppress(FramingChangedError):
-            return attempt(read_state(ctx.db, name).framing or "photos")
+            return attempt(read_state(ctx.db, ref).framing or "photos")
 
 
 def look(ctx: Context, data: bytes, framing: Framing, search: Search) -> Sighting:
@@ -84,7 +85,7 @@ def _cut_out(face: FaceImage) -> FaceImage:
     return FaceImage(reframe(face.pixels, face.alignment, MAX_CROP_SIDE, MAX_CROP_SIDE, _CROP_ZOOM))
 
 
-def enroll(ctx: Context, name: str, subject: str, data: bytes, search: Search) -> EnrolledFace:
+def enroll(ctx: Context, ref: CollectionRef, subject: str, data: bytes, search: Search) -> EnrolledFace:
     """Enroll the image's one face for the subject of this name, in any case, who is created if new."""
     subject, sha256 = subject_name(subject), hashlib.sha256(data).hexdigest()
 
@@ -92,10 +93,10 @@ def enroll(ctx: Context, name: str, subject: str, data: bytes, search: Search) -
         face = only_face(look(ctx, data, framing, search).faces)
         check_enrollable(face)
         png = encode_png(face.image.pixels)
-        new = NewFace(Owner(name=stored_name(ctx, name, subject)), sha256, face.box, face.image, png)
-        (outcome,) = store_faces(ctx, name, framing, [new])
+        new = NewFace(Owner(name=stored_name(ctx, ref, subject)), sha256, face.box, face.image, png)
+        (outcome,) = store_faces(ctx, ref, framing, [new])
         if isinstance(outcome, ProductError):
             raise outcome
         return outcome
 
-    return in_framing(ctx, name, attempt)
+    return in_framing(ctx, ref, attempt)

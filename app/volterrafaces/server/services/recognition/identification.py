@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from volterrafaces.core.types import Bytes
@@ -12,54 +11,20 @@ from volterrafaces.errors import InvalidError
 from volterrafaces.gallery import results
 from volterrafaces.imaging.draw import draw_votes
 from volterrafaces.imaging.quality import is_featureless
-from volterrafaces.imaging.types import Box, FoundFace
+from volterrafaces.imaging.types import FoundFace
+from volterrafaces.schemas.recognition import (
+    CandidateView,
+    ExplanationView,
+    Identification,
+    IdentifiedFace,
+    PatchView,
+)
 from volterrafaces.server.cache.live_model import Label
+from volterrafaces.server.db.lookup import CollectionRef
 from volterrafaces.server.db.state import CollectionState, StaleStateError, with_fresh_state
 from volterrafaces.server.db.tables import Face
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.recognition.uploads import Picture, no_face, sight
-
-
-class CandidateView(BaseModel):
-    subject: str
-    subject_id: str
-    score: float
-    votes: int = Field(description="How many patches prefer this subject.")
-
-
-class PatchView(BaseModel):
-    """A patch, in shares of the aligned face, and the subject that it votes for."""
-
-    x: float
-    y: float
-    width: float
-    height: float
-    subject: str
-    subject_id: str
-    strength: float
-
-
-class ExplanationView(BaseModel):
-    patches: list[PatchView]
-    closest_face_id: str
-    margin: float | None = Field(description="The first candidate's lead over the second.")
-
-
-class IdentifiedFace(BaseModel):
-    box: Box
-    turn: int = Field(description="The clockwise turn, in degrees, that sets the face upright.")
-    decision: results.Decision
-    subject: str | None = Field(description="Null unless the decision is `match`.")
-    subject_id: str | None
-    score: float
-    threshold: float
-    candidates: list[CandidateView]
-    explanation: ExplanationView | None
-
-
-class Identification(BaseModel):
-    model_version: int
-    faces: list[IdentifiedFace]
 
 
 @dataclass(frozen=True)
@@ -76,11 +41,16 @@ def prepare_probes(ctx: Context, model: Model, faces: list[FoundFace]) -> Bytes:
 
 
 def identify(
-    ctx: Context, name: str, data: Picture, top_k: int = 5, explain: bool = False, min_face: int | None = None
+    ctx: Context,
+    ref: CollectionRef,
+    data: Picture,
+    top_k: int = 5,
+    explain: bool = False,
+    min_face: int | None = None,
 ) -> Recognition:
     def attempt(state: CollectionState) -> Recognition:
         framing, faces = sight(ctx, data, state.framing, state.framing_inferred, min_face)
-        live = ctx.replica.live(state, framing)
+        live = ctx.cache.live(state, framing)
         if not faces:
             return Recognition([], Identification(model_version=live.version, faces=[]))
         prepared = prepare_probes(ctx, live.model, faces)
@@ -90,7 +60,7 @@ def identify(
         views = [_view(ctx, face, verdict, labels) for face, verdict in zip(faces, verdicts, strict=True)]
         return Recognition(faces, Identification(model_version=live.version, faces=views))
 
-    return with_fresh_state(ctx.db, name, attempt)
+    return with_fresh_state(ctx.db, ref, attempt)
 
 
 def _subjects_of(verdict: results.Identification) -> list[int]:
@@ -134,9 +104,11 @@ def _explanation(ctx: Context, explanation: results.Explanation, labels: dict[in
     return ExplanationView(patches=patches, closest_face_id=closest.id, margin=explanation.margin)
 
 
-def votes_png(ctx: Context, name: str, data: bytes, index: int, min_face: int | None = None) -> bytes:
+def votes_png(
+    ctx: Context, ref: CollectionRef, data: bytes, index: int, min_face: int | None = None
+) -> bytes:
     """The aligned face at `index`, with each patch's vote for or against the first candidate."""
-    recognition = identify(ctx, name, data, top_k=1, explain=True, min_face=min_face)
+    recognition = identify(ctx, ref, data, top_k=1, explain=True, min_face=min_face)
     if not recognition.found:
         raise no_face()
     if index >= len(recognition.found):

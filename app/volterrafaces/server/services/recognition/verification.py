@@ -1,33 +1,15 @@
 """One-to-one questions: is this that subject, and do these two photos show one person?"""
 
-from pydantic import BaseModel
-
 from volterrafaces.gallery import results
 from volterrafaces.imaging.quality import is_featureless
-from volterrafaces.imaging.types import Box, FoundFace
-from volterrafaces.server.db.lookup import find
+from volterrafaces.imaging.types import FoundFace
+from volterrafaces.schemas.recognition import Comparison, VerifiedFace
+from volterrafaces.server.db.lookup import CollectionRef, find
 from volterrafaces.server.db.state import CollectionState, with_fresh_state
 from volterrafaces.server.db.tables import Subject
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.recognition.identification import prepare_probes
 from volterrafaces.server.services.recognition.uploads import Pick, Picture, no_face, only_face, sight
-
-
-class Verification(BaseModel):
-    match: bool
-    score: float
-    threshold: float
-
-
-class VerifiedFace(Verification):
-    box: Box
-
-
-class Comparison(Verification):
-    """The best of `faces`, which are those of the second photo."""
-
-    source_box: Box
-    faces: list[VerifiedFace]
 
 
 def _verified(face: FoundFace, verdict: results.Verification, *others: FoundFace) -> VerifiedFace:
@@ -40,7 +22,7 @@ def _best(faces: list[VerifiedFace]) -> VerifiedFace:
 
 
 def verify_each(
-    ctx: Context, name: str, subject_id: str, data: Picture, min_face: int | None = None
+    ctx: Context, ref: CollectionRef, subject_id: str, data: Picture, min_face: int | None = None
 ) -> list[VerifiedFace]:
     """Each face of the upload against one subject."""
 
@@ -50,23 +32,23 @@ def verify_each(
         framing, faces = sight(ctx, data, state.framing, state.framing_inferred, min_face)
         if not faces:
             raise no_face()
-        live = ctx.replica.live(state, framing)
+        live = ctx.cache.live(state, framing)
         prepared = prepare_probes(ctx, live.model, faces)
         with live.gallery(state) as gallery:
             verdicts = [gallery.verify(row[None], subject, state.false_match_rate) for row in prepared]
         return [_verified(face, verdict) for face, verdict in zip(faces, verdicts, strict=True)]
 
-    return with_fresh_state(ctx.db, name, attempt)
+    return with_fresh_state(ctx.db, ref, attempt)
 
 
 def verify(
-    ctx: Context, name: str, subject_id: str, data: bytes, min_face: int | None = None
+    ctx: Context, ref: CollectionRef, subject_id: str, data: bytes, min_face: int | None = None
 ) -> VerifiedFace:
-    return _best(verify_each(ctx, name, subject_id, data, min_face))
+    return _best(verify_each(ctx, ref, subject_id, data, min_face))
 
 
 def compare(
-    ctx: Context, name: str, source: Picture, target: Picture, pick: Pick | None = None
+    ctx: Context, ref: CollectionRef, source: Picture, target: Picture, pick: Pick | None = None
 ) -> Comparison:
     """The one face of `source` against each face of `target`, by the collection's model and rate."""
 
@@ -76,7 +58,7 @@ def compare(
         reference, faces = only_face(sources), sight(ctx, target, framing, inferred, pick=pick).faces
         if not faces:
             raise no_face()
-        live = ctx.replica.live(state, framing)
+        live = ctx.cache.live(state, framing)
         prepared = prepare_probes(ctx, live.model, [reference, *faces])
         with live.gallery(state) as gallery:
             verdicts = gallery.compare(prepared[0], prepared[1:], state.false_match_rate)
@@ -86,4 +68,4 @@ def compare(
         best = _best(verified).model_dump(exclude={"box"})
         return Comparison(**best, source_box=reference.box, faces=verified)
 
-    return with_fresh_state(ctx.db, name, attempt)
+    return with_fresh_state(ctx.db, ref, attempt)

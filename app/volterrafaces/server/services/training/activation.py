@@ -2,14 +2,21 @@
 
 from collections.abc import Callable, Sequence
 
-from sqlalchemy import delete, exists, insert, select
+from sqlalchemy import delete, exists, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from volterrafaces.core.types import Bytes, Progress, no_progress
 from volterrafaces.engines.base import Model
 from volterrafaces.server.db.prepared import BATCH, as_matrix, face_image, prepared_batches
-from volterrafaces.server.db.tables import Collection, Face, FacePixels, ModelVersion, PreparedFace, Vector
-from volterrafaces.server.services.catalog.erasure import drop_models_that_knew
+from volterrafaces.server.db.tables import (
+    Collection,
+    Erasure,
+    Face,
+    FacePixels,
+    ModelVersion,
+    PreparedFace,
+    Vector,
+)
 from volterrafaces.server.services.context import Context
 
 # Locks the collection in the given session, and raises if the activation is no longer wanted.
@@ -81,3 +88,17 @@ def _drop_unused(session: Session, collection: Collection, active: ModelVersion,
     session.execute(
         delete(PreparedFace).where(PreparedFace.face_pk.in_(faces), PreparedFace.preparation.not_in(in_use))
     )
+
+
+def drop_models_that_knew(session: Session, collection: Collection, active: ModelVersion) -> None:
+    """Drop the versions from before any erasure that the now active model came after."""
+    covered = Erasure.collection_pk == collection.pk, Erasure.change <= active.changes
+    if latest := session.scalar(select(func.max(Erasure.change)).where(*covered)):
+        older = ModelVersion.collection_pk == collection.pk, ModelVersion.changes < latest
+        session.execute(delete(ModelVersion).where(*older))
+        mark_forgotten(session, collection, latest)
+
+
+def mark_forgotten(session: Session, collection: Collection, change: int) -> None:
+    covered = Erasure.collection_pk == collection.pk, Erasure.change <= change
+    session.execute(update(Erasure).where(*covered).values(change=None))

@@ -2,30 +2,17 @@
 
 from collections.abc import Sequence
 
-from pydantic import BaseModel, Field
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, aliased
 
 from volterrafaces.gallery import results
+from volterrafaces.schemas.paging import Page
+from volterrafaces.schemas.trainings import FindingFilter, FindingView
 from volterrafaces.server.db.columns import AnyRow, AnySelect
-from volterrafaces.server.db.lookup import find_collection
-from volterrafaces.server.db.paging import Page, Window, paged
+from volterrafaces.server.db.lookup import CollectionRef, find_collection
+from volterrafaces.server.db.paging import paged
 from volterrafaces.server.db.tables import Collection, Face, Finding, Subject
 from volterrafaces.server.services.context import Context
-
-
-class FindingFilter(Window):
-    kind: results.FindingKind | None = None
-
-
-class FindingView(BaseModel):
-    kind: results.FindingKind
-    strength: float = Field(description="Higher is surer, within one kind.")
-    subject: str
-    subject_id: str
-    face_id: str | None = Field(description="The face that looks mislabelled.")
-    other_subject: str | None = Field(description="Whom that face, or this subject, seems to be.")
-    other_subject_id: str | None
 
 
 def replace_findings(
@@ -56,7 +43,7 @@ def _view(row: AnyRow) -> FindingView:
     return FindingView(**dict(zip(FindingView.model_fields, row, strict=False)))
 
 
-def list_findings(ctx: Context, name: str, wanted: FindingFilter) -> Page[FindingView]:
+def list_findings(ctx: Context, ref: CollectionRef, wanted: FindingFilter) -> Page[FindingView]:
     other = aliased(Subject)
     query: AnySelect = (
         select(Finding.kind, Finding.strength, Subject.name, Subject.id, Face.id, other.name, other.id)
@@ -67,5 +54,5 @@ def list_findings(ctx: Context, name: str, wanted: FindingFilter) -> Page[Findin
     if wanted.kind:
         query = query.where(Finding.kind == wanted.kind)
     with ctx.db.read() as session:
-        query = query.where(Finding.collection_pk == find_collection(session, name).pk)
+        query = query.where(Finding.collection_pk == find_collection(session, ref).pk)
         return paged(session, query, Finding.pk, wanted, _view)

@@ -1,9 +1,5 @@
 """Model versions: their reports, their kernels, and going back to one."""
 
-from datetime import datetime
-from typing import Any
-
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -11,27 +7,18 @@ from volterrafaces.engines.base import Model
 from volterrafaces.engines.registry import engine_class
 from volterrafaces.errors import ConflictError, NotFoundError
 from volterrafaces.imaging.draw import draw_kernels
+from volterrafaces.schemas.paging import Page, Window
+from volterrafaces.schemas.trainings import ModelView
 from volterrafaces.server.db.columns import AnySelect
-from volterrafaces.server.db.lookup import find_collection
+from volterrafaces.server.db.lookup import CollectionRef, find_collection
 from volterrafaces.server.db.model_store import read_model
-from volterrafaces.server.db.paging import Page, Window, paged
+from volterrafaces.server.db.paging import paged
 from volterrafaces.server.db.tables import Collection, ModelVersion, Training
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.training.activation import project_gallery, switch
 from volterrafaces.server.services.training.trainings import OPEN, close_job
 from volterrafaces.training.report import Report
-
-
-class ModelView(BaseModel):
-    version: int = Field(description="0 is the starter that a new gallery begins with.")
-    active: bool
-    engine: str
-    options: dict[str, Any]
-    learned: bool = Field(description="False if the kernels are the starter's.")
-    pipeline_version: int
-    created_at: datetime
-    report: Report | None
 
 
 def _view(collection: Collection, row: ModelVersion) -> ModelView:
@@ -60,9 +47,9 @@ def _find_version(session: Session, collection: Collection, version: int) -> Mod
     return row
 
 
-def _load(ctx: Context, name: str, version: int) -> tuple[ModelVersion, Model]:
+def _load(ctx: Context, ref: CollectionRef, version: int) -> tuple[ModelVersion, Model]:
     with ctx.db.read() as session:
-        row = _find_version(session, find_collection(session, name), version)
+        row = _find_version(session, find_collection(session, ref), version)
         if row.pipeline != engine_class(row.engine).pipeline:
             raise ConflictError(
                 "model_outdated", f"Version {version} is from another release, and cannot be used."
@@ -70,33 +57,33 @@ def _load(ctx: Context, name: str, version: int) -> tuple[ModelVersion, Model]:
         return row, read_model(session, row, ctx.settings.models_path)[0]
 
 
-def list_models(ctx: Context, name: str, window: Window) -> Page[ModelView]:
+def list_models(ctx: Context, ref: CollectionRef, window: Window) -> Page[ModelView]:
     with ctx.db.read() as session:
-        collection = find_collection(session, name)
+        collection = find_collection(session, ref)
         versions = _versions(collection)
         return paged(session, versions, ModelVersion.pk, window, lambda row: _view(collection, row[0]), True)
 
 
-def get_model(ctx: Context, name: str, version: int) -> ModelView:
+def get_model(ctx: Context, ref: CollectionRef, version: int) -> ModelView:
     with ctx.db.read() as session:
-        collection = find_collection(session, name)
+        collection = find_collection(session, ref)
         return _view(collection, _find_version(session, collection, version))
 
 
-def kernels_png(ctx: Context, name: str, version: int) -> bytes:
-    row, model = _load(ctx, name, version)
+def kernels_png(ctx: Context, ref: CollectionRef, version: int) -> bytes:
+    row, model = _load(ctx, ref, version)
     kernels = model.kernel_pictures()
     if kernels is None:
         raise NotFoundError("no_kernels", f"A {row.engine} model has no kernels to show.")
     return draw_kernels(kernels)
 
 
-def activate_model(ctx: Context, name: str, version: int) -> ModelView:
+def activate_model(ctx: Context, ref: CollectionRef, version: int) -> ModelView:
     """Answer with this version, for today's faces, until a training is asked for or an erasure needs one."""
-    row, model = _load(ctx, name, version)
+    row, model = _load(ctx, ref, version)
 
     def guard(session: Session) -> Collection:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         if _find_version(session, collection, version).pk != row.pk:
             raise NotFoundError("model_not_found", f"Version {version} was dropped meanwhile.")
         return collection

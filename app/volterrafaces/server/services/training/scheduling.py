@@ -5,11 +5,12 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, and_, exists, false, or_, select
 
 from volterrafaces.engines.registry import engine_class
+from volterrafaces.schemas.trainings import Reason
 from volterrafaces.server.db.columns import now
 from volterrafaces.server.db.lookup import lock_collection
 from volterrafaces.server.db.tables import Collection, Erasure, ModelVersion, Training
 from volterrafaces.server.services.context import Context
-from volterrafaces.server.services.training.trainings import OPEN, Reason, enqueue
+from volterrafaces.server.services.training.trainings import OPEN, enqueue
 
 
 def _conditions(ctx: Context) -> dict[Reason, ColumnElement[bool]]:

@@ -1,40 +1,23 @@
 """Training jobs as clients see them: asking for one, following it and cancelling it."""
 
-from datetime import datetime, timedelta
-from typing import Literal
+from datetime import timedelta
 
-from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from volterrafaces.errors import ConflictError
+from volterrafaces.schemas.paging import Page, Window
+from volterrafaces.schemas.trainings import Reason, Status, TrainingView
 from volterrafaces.server.db.columns import now
-from volterrafaces.server.db.lookup import find, find_collection
-from volterrafaces.server.db.paging import Page, Window, paged
+from volterrafaces.server.db.lookup import CollectionRef, find, find_collection
+from volterrafaces.server.db.paging import paged
 from volterrafaces.server.db.tables import Collection, ModelVersion, Training
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.context import Context
 
-Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-Reason = Literal["requested", "settings", "erasure", "upgrade", "auto"]
-
 OPEN = ("queued", "running")
 _KEPT_JOBS = 100
 _REST_AFTER_CANCEL = timedelta(seconds=30)
-
-
-class TrainingView(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
-    id: str
-    status: Status
-    reason: Reason
-    progress: float = Field(description="From 0 to 1.")
-    model_version: int | None
-    error: str | None
-    created_at: datetime
-    started_at: datetime | None
-    finished_at: datetime | None
 
 
 def enqueue(session: Session, collection: Collection, reason: Reason) -> Training:
@@ -68,30 +51,30 @@ def drop_unfinished_models(session: Session, collection_pk: int) -> None:
     session.execute(delete(ModelVersion).where(*unfinished))
 
 
-def request_training(ctx: Context, name: str) -> TrainingView:
+def request_training(ctx: Context, ref: CollectionRef) -> TrainingView:
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         job = enqueue(session, collection, "requested")
         audit.record(session, "training.create", collection, job.id)
         return TrainingView.model_validate(job)
 
 
-def get_training(ctx: Context, name: str, id: str) -> TrainingView:
+def get_training(ctx: Context, ref: CollectionRef, id: str) -> TrainingView:
     with ctx.db.read() as session:
-        return TrainingView.model_validate(find(session, Training, find_collection(session, name).pk, id))
+        return TrainingView.model_validate(find(session, Training, find_collection(session, ref).pk, id))
 
 
-def list_trainings(ctx: Context, name: str, window: Window) -> Page[TrainingView]:
+def list_trainings(ctx: Context, ref: CollectionRef, window: Window) -> Page[TrainingView]:
     with ctx.db.read() as session:
-        query = select(Training).where(Training.collection_pk == find_collection(session, name).pk)
+        query = select(Training).where(Training.collection_pk == find_collection(session, ref).pk)
         return paged(
             session, query, Training.pk, window, lambda row: TrainingView.model_validate(row[0]), True
         )
 
 
-def cancel_training(ctx: Context, name: str, id: str) -> TrainingView:
+def cancel_training(ctx: Context, ref: CollectionRef, id: str) -> TrainingView:
     with ctx.db.write() as session:
-        collection = find_collection(session, name, lock=True)
+        collection = find_collection(session, ref, lock=True)
         job = find(session, Training, collection.pk, id)
         session.refresh(job, with_for_update=True)
         if job.status in OPEN:

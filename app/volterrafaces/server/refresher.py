@@ -13,7 +13,7 @@ log = structlog.get_logger()
 _EVERY_SECONDS = 2
 
 
-class Upkeep:
+class Refresher:
     def __init__(self, ctx: Context) -> None:
         self.loaded = Event()
         self._ctx = ctx
@@ -29,10 +29,10 @@ class Upkeep:
         warm_up()
         while not self._stopping.is_set():
             try:
-                self._ctx.replica.refresh(fill=not self.loaded.is_set())
+                self._ctx.cache.refresh(fill=not self.loaded.is_set())
                 self.loaded.set()
             except UnavailableError as error:
-                log.warning("upkeep waiting", code=error.code)
+                log.warning("refresh waiting", code=error.code)
             except Exception:
-                log.exception("upkeep error")
+                log.exception("refresh error")
             self._stopping.wait(_EVERY_SECONDS)

@@ -1,0 +1,54 @@
+"""Collections."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from volterrafaces.engines.registry import DEFAULT_ENGINE, EngineName
+from volterrafaces.imaging.types import Framing
+from volterrafaces.schemas.fields import CollectionName, EngineOptions, Input, Rate
+
+
+class CollectionCreate(Input):
+    name: CollectionName
+    engine: EngineName = DEFAULT_ENGINE
+    options: EngineOptions = Field(default={}, description="The engine's options.")
+    framing: Framing | None = Field(default=None, description="If null, the first accepted image decides.")
+    auto_train: bool = True
+    false_match_rate: Rate = 0.01
+
+
+class CollectionUpdate(Input):
+    """Fields that are left out keep their values."""
+
+    engine: EngineName = DEFAULT_ENGINE
+    options: EngineOptions = Field(default={}, description="Replaces all options. A new engine resets them.")
+    framing: Framing | None = Field(default=None, description="Can change only while there are no faces.")
+    auto_train: bool = True
+    false_match_rate: Rate = 0.01
+
+
+class CollectionView(BaseModel):
+    id: str
+    name: str
+    engine: str
+    options: dict[str, Any]
+    framing: Framing | None
+    auto_train: bool
+    false_match_rate: float
+    created_at: datetime
+    subject_count: int
+    face_count: int
+    model_version: int = Field(description="The active model. 0 is the built-in starter.")
+    pinned: bool = Field(description="A version was activated by hand, so no training starts by itself.")
+    changes_since_training: int
+    last_error: str | None = Field(description="Why the last training failed.")
+    erasure_pending: bool = Field(description="A model, or SQLite's file, still remembers something deleted.")
+    pending: list[str] = Field(description="Subjects whom the engine cannot name until it is trained again.")
+
+
+class Imported(BaseModel):
+    collection: CollectionView
+    subjects_created: int
+    faces_created: int = Field(description="Fewer than the archive's if an earlier import brought the rest.")

@@ -1,0 +1,76 @@
+"""Answers about an upload."""
+
+from pydantic import BaseModel, Field
+
+from volterrafaces.gallery import results
+from volterrafaces.imaging.types import Box
+
+
+class CandidateView(BaseModel):
+    subject: str
+    subject_id: str
+    score: float
+    votes: int = Field(description="How many patches prefer this subject.")
+
+
+class PatchView(BaseModel):
+    """A patch, in shares of the aligned face, and the subject that it votes for."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    subject: str
+    subject_id: str
+    strength: float
+
+
+class ExplanationView(BaseModel):
+    patches: list[PatchView]
+    closest_face_id: str
+    margin: float | None = Field(description="The first candidate's lead over the second.")
+
+
+class IdentifiedFace(BaseModel):
+    box: Box
+    turn: int = Field(description="The clockwise turn, in degrees, that sets the face upright.")
+    decision: results.Decision
+    subject: str | None = Field(description="Null unless the decision is `match`.")
+    subject_id: str | None
+    score: float
+    threshold: float
+    candidates: list[CandidateView]
+    explanation: ExplanationView | None
+
+
+class Identification(BaseModel):
+    model_version: int
+    faces: list[IdentifiedFace]
+
+
+class Verification(BaseModel):
+    match: bool
+    score: float
+    threshold: float
+
+
+class VerifiedFace(Verification):
+    box: Box
+
+
+class Comparison(Verification):
+    """The best of `faces`, which are those of the second photo."""
+
+    source_box: Box
+    faces: list[VerifiedFace]
+
+
+class DetectedFace(BaseModel):
+    box: Box
+    turn: int = Field(description="The clockwise turn, in degrees, that sets the face upright.")
+    confidence: float
+    landmarks: list[tuple[int, int]] = Field(description="The corners of the eyes and the base of the nose.")
+
+
+class Detection(BaseModel):
+    faces: list[DetectedFace]
