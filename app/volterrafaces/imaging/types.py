@@ -1,7 +1,7 @@
 """What the rest of the product knows about a face in an image."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,16 @@ class Box:
     width: int
     height: int
 
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    def overlap(self, other: "Box") -> int:
+        """The area that the two share."""
+        across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
+        down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
+        return max(across, 0) * max(down, 0)
+
 
 @dataclass(frozen=True)
 class FaceImage:
@@ -27,10 +37,12 @@ class FaceImage:
     `pixels` is (h, w) grey or (h, w, 3) RGB, at most 256 px a side. `alignment` is the similarity transform
     (a, b, tx, ty) that takes a point (u, v) of the canonical face, the unit square, to the pixel
     (a u - b v + tx, b u + a v + ty). It is None for a crop, which is the face as a whole.
+    `features` keeps, by name, what engines have computed from it, so that none is computed twice.
     """
 
-    pixels: Pixels
+    pixels: Pixels = field(repr=False)
     alignment: tuple[float, float, float, float] | None = None
+    features: dict[str, NDArray[Any]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -38,8 +50,10 @@ class FoundFace:
     """A face where it was found. `turn` is the clockwise turn, in degrees, that sets it upright."""
 
     box: Box
-    image: FaceImage
+    image: FaceImage = field(repr=False, compare=False)
     confidence: float = 1.0
     turn: int = 0
     landmarks: tuple[tuple[int, int], ...] = ()
-    aligned: bool = True
+    aligned: bool = field(default=True, repr=False)
+    # None for an image that is taken whole.
+    detector: str | None = None
