@@ -11,6 +11,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_networks_unless_asked(tmp_path_factory):
+    """A test that wants the networks passes `network_files()`, whatever the home folder holds."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VOLTERRA_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        patch.delenv("VOLTERRA_MODELS_DIR", raising=False)
+        yield
+
+
 def _new_database(kind):
     if kind == "sqlite":
         yield None

@@ -10,12 +10,13 @@ from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationErr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from volterrafaces.errors import InvalidError
+from volterrafaces.networks.files import DEFAULT_DATA_DIR, models_folder
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="VOLTERRA_", env_ignore_empty=True, validate_default=True)
 
-    data_dir: Path = Path("~/.volterrafaces")
+    data_dir: Path = DEFAULT_DATA_DIR
     database_url: SecretStr | None = None
     admin_key: Annotated[SecretStr, Field(min_length=16)] | None = None
     models_dir: Path | None = None
@@ -61,7 +62,7 @@ class Settings(BaseSettings):
 
     @property
     def models_path(self) -> Path:
-        return self.models_dir or self.data_dir / "models"
+        return models_folder(self.models_dir, self.data_dir)
 
     @property
     def admin_key_file(self) -> Path:
