@@ -9,6 +9,11 @@ COPY pyproject.toml constraints.txt README.md ./
 COPY alembic alembic
 COPY app app
 RUN /opt/volterrafaces/bin/pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS}"
+# Set to 1 to build without the networks.
+ARG HF_HUB_OFFLINE=""
+# The service looks here after the models folder, which a volume on /data would hide.
+RUN VOLTERRA_MODELS_DIR=/opt/volterrafaces/share/volterrafaces/models \
+    /opt/volterrafaces/bin/volterrafaces models pull || echo "Going on without the networks."
 
 FROM ${BASE}
 RUN useradd --uid 10001 --home-dir /data --no-create-home volterra \

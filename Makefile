@@ -7,6 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 .PHONY: run test lint speed install install-dev constraints
 
 run: install
+	@$(BIN)/volterrafaces models pull || echo "Going on without the networks."
 	$(BIN)/volterrafaces serve $(ARGS)
 
 test: install-dev

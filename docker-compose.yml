@@ -2,7 +2,9 @@
 name: volterrafaces
 
 x-service: &service
-  build: .
+  build:
+    context: .
+    args: [HF_HUB_OFFLINE]
   init: true
   restart: unless-stopped
   stop_grace_period: 30s

@@ -56,7 +56,8 @@ def test_a_bound_key_reaches_only_its_collection(server, collection):
 def test_a_key_is_shown_once_and_can_be_revoked(server):
     created = new_key(server, "identify")
     client = server.client(created["key"])
-    assert ok(client.get("/v1/me")) == {"key_id": created["id"], "role": "identify", "collection": None}
+    me = ok(client.get("/v1/me"))
+    assert (me["key_id"], me["role"], me["collection"]) == (created["id"], "identify", None)
     listing = server.http.get("/v1/keys", params={"limit": 1000}).text
     assert created["id"] in listing
     assert created["key"] not in listing

@@ -26,7 +26,7 @@ def test_the_folder_is_the_given_one_then_the_setting_then_the_data_folders(tmp_
 
 
 def test_files_are_noticed_as_they_arrive_and_a_damaged_one_does_not_count(tmp_path):
-    with pytest.raises(ConflictError, match=f"VOLTERRA_MODELS_DIR={tmp_path} volterrafaces models pull"):
+    with pytest.raises(ConflictError, match=f"VOLTERRA_MODELS_DIR={tmp_path} .*volterrafaces models pull"):
         require_networks(tmp_path)
     (tmp_path / SFACE.name).symlink_to(network_files() / SFACE.name)
     (tmp_path / YUNET.name).write_bytes(bytes(YUNET.size))

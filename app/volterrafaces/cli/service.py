@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from volterrafaces.errors import InvalidError
+from volterrafaces.networks.files import missing_files, pull_command
 
 # With the worker's own grace, this stays under the 30 seconds that orchestrators commonly allow.
 _DRAIN_SECONDS = 20
@@ -63,6 +64,11 @@ def serve(
         # A terminal is not a log.
         if sys.stdout.isatty():
             typer.echo(f"Or open {console}#key={key}")
+    if missing := missing_files(settings.models_path):
+        typer.echo(
+            f"Without {' and '.join(missing)}, far fewer faces are found and named. "
+            f"Fetch them, with no restart:\n  {pull_command(settings.models_path)}"
+        )
     # Uvicorn raises the signal again once it has drained, and the worker must still be stopped then.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:

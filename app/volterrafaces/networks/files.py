@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shlex
+import shutil
 import sys
 from dataclasses import dataclass
 from functools import lru_cache
@@ -63,7 +64,10 @@ def missing_files(models_dir: Path | None = None) -> list[str]:
 
 def pull_command(models_dir: Path | None = None) -> str:
     """The command that fetches the files to where this process looks, from any shell."""
-    return f"VOLTERRA_MODELS_DIR={shlex.quote(str(models_folder(models_dir)))} volterrafaces models pull"
+    # After `make run`, the program is in a virtual environment that is not on the PATH.
+    program = shutil.which("volterrafaces", path=Path(sys.executable).parent) or "volterrafaces"
+    folder = str(models_folder(models_dir))
+    return f"VOLTERRA_MODELS_DIR={shlex.quote(folder)} {shlex.quote(program)} models pull"
 
 
 @lru_cache(maxsize=64)

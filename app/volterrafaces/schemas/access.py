@@ -50,6 +50,21 @@ class Caller:
             raise ForbiddenError("forbidden", f"This key may use only the collection {self.collection!r}.")
 
 
+class NetworksView(BaseModel):
+    """Whether the process that answered has YuNet and SFace."""
+
+    missing: list[str] = Field(description="The files that are absent or damaged.")
+    folder: str
+    command: str = Field(description="Fetches them, when run where the service runs. No restart is needed.")
+
+
+class Me(BaseModel):
+    key_id: str
+    role: Role
+    collection: str | None
+    networks: NetworksView
+
+
 class AuditView(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 

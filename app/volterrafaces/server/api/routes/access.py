@@ -1,10 +1,12 @@
 """Keys and the audit log."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 from fastapi import Query, Request
 
-from volterrafaces.schemas.access import AuditView, Caller, KeyCreate, KeyView, NewKey
+from volterrafaces.networks.files import missing_files, pull_command
+from volterrafaces.schemas.access import AuditView, KeyCreate, KeyView, Me, NetworksView, NewKey
 from volterrafaces.schemas.paging import Page, Window
 from volterrafaces.server.api.guard import caller, context, guarded_router, needs
 from volterrafaces.server.services.access import audit, keys
@@ -13,9 +15,11 @@ router = guarded_router("/v1", "Access")
 
 
 @router.get("/me", openapi_extra=needs("identify"))
-async def describe_own_key(request: Request) -> Caller:
-    """The role and the collection of the key that asks."""
-    return caller(request)
+async def describe_own_key(request: Request) -> Me:
+    """The role and the collection of the key that asks, and whether the service has its networks."""
+    folder = context(request).settings.models_path
+    networks = NetworksView(missing=missing_files(folder), folder=str(folder), command=pull_command(folder))
+    return Me(**asdict(caller(request)), networks=networks)
 
 
 @router.post("/keys", status_code=201, openapi_extra=needs("admin"))
