@@ -3,15 +3,19 @@ VENV ?= .venv
 PEERS ?= .venv-peers
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+PYTEST := $(BIN)/pytest --numprocesses=logical --maxprocesses=4
 
-.PHONY: run test lint speed install install-dev constraints
+.PHONY: run test test-fast lint speed install install-dev constraints
 
 run: install
 	@$(BIN)/volterrafaces models pull || echo "Going on without the networks."
 	$(BIN)/volterrafaces serve $(ARGS)
 
 test: install-dev
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
+
+test-fast: install-dev
+	$(PYTEST) -m 'not slow' --durations=5 $(ARGS)
 
 lint: install-dev
 	$(BIN)/ruff check .

@@ -4,11 +4,37 @@ import pytest
 from hypothesis import settings
 
 from scripts.harness.api_client import Collection
-from scripts.harness.data import require
-from scripts.harness.servers import POSTGRES_VARIABLE, Server, postgres_database
+from scripts.harness.servers import Server, postgres_database
+from tests.needs import require_postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A test is slow if it, or its file, uses one of these names: they stand for a process of its own.
+_SLOW_NAMES = {"Process", "Server", "Service", "browser", "postgres", "postgres_url", "service", "subprocess"}
+# So is a test in these files, which fit models or strain the service. Mark any other with `slow`.
+_SLOW_FILES = (
+    "*training*",
+    "*hybrid*",
+    "*estimator*",
+    "*archives*",
+    "training/*",
+    "evaluation/*",
+    "operations/*",
+)
+
+
+def pytest_configure():
+    # The workers fill the cores already, so BLAS's own threads would only contend.
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+
+
+def pytest_itemcollected(item):
+    parameters = item.callspec.id.split("-") if hasattr(item, "callspec") else []
+    names = {*item.fixturenames, *vars(item.module), *parameters}
+    if names & _SLOW_NAMES or any(map(item.path.match, _SLOW_FILES)):
+        item.add_marker("slow")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -24,7 +50,7 @@ def _new_database(kind):
     if kind == "sqlite":
         yield None
     else:
-        require(POSTGRES_VARIABLE in os.environ, f"{POSTGRES_VARIABLE} names no PostgreSQL server")
+        require_postgres()
         with postgres_database() as url:
             yield url
 

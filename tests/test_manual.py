@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from scripts.harness.data import orl_photo, require
+from scripts.harness.data import orl_photo
 from scripts.harness.servers import Server
+from tests.needs import require
 from volterrafaces.server.config import Settings
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from scripts.harness.api_client import Collection
-from scripts.harness.data import orl_photo, require
+from scripts.harness.data import orl_photo
 from scripts.harness.servers import Server
+from tests.needs import require
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -1,9 +1,9 @@
 import numpy as np
 
 from scripts.harness.api_client import Collection
-from scripts.harness.data import shared
 from scripts.harness.people import crops, split
 from scripts.harness.servers import Server
+from tests.needs import shared
 
 
 def test_extended_yale_b_is_recognised_after_a_training_and_a_restart(tmp_path, database_url):

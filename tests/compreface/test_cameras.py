@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from scripts.harness.api_client import ok
-from scripts.harness.data import encode, orl, orl_photo, orl_pixels, shared
+from scripts.harness.data import encode, orl, orl_photo, orl_pixels
 from tests.compreface.clients import R, Service, failed
+from tests.needs import shared
 
 RECOGNIZE = f"{R}/recognize?face_plugins=undefined&det_prob_threshold=0.8"
 

@@ -5,8 +5,9 @@ from uuid import UUID
 import numpy as np
 import pytest
 
-from scripts.harness.data import orl_photo, shared
+from scripts.harness.data import orl_photo
 from tests.compreface.clients import Service
+from tests.needs import shared
 
 ANN, BOB, STRANGER = orl_photo((1, 1)), orl_photo((2, 1)), orl_photo((4, 1))
 

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from scripts.harness.api_client import Collection
 from scripts.harness.browser import CHROMIUM, chromium
-from scripts.harness.data import require
 from scripts.harness.servers import ADMIN_KEY
+from tests.needs import require
 
 PATIENCE_MS = 120_000
 expect.set_options(timeout=PATIENCE_MS)

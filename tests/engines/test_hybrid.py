@@ -7,9 +7,10 @@ import dlib
 import numpy as np
 import pytest
 
-from scripts.harness.data import orl_photo, orl_pixels, shared
+from scripts.harness.data import orl_photo, orl_pixels
 from scripts.harness.service import network_files
 from tests.engines.faces import gallery_of, names
+from tests.needs import shared
 from volterrafaces.detection.faces import central_face, find_faces
 from volterrafaces.engines.base import Enrolled, TrainingSet
 from volterrafaces.engines.hybrid.files import LANDMARKS, RESNET

@@ -4,7 +4,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from scripts.harness.data import orl_pixels, shared
+from scripts.harness.data import orl_pixels
+from tests.needs import shared
 from volterrafaces.detection.faces import find_faces
 from volterrafaces.engines.base import Enrolled, TrainingSet
 from volterrafaces.engines.registry import create_engine

@@ -7,7 +7,8 @@ import scipy.io
 import typer
 from typer.testing import CliRunner
 
-from scripts.harness.data import encode, orl, orl_photo, orl_pixels, shared
+from scripts.harness.data import encode, orl, orl_photo, orl_pixels
+from tests.needs import shared
 from volterrafaces.cli.evaluate import evaluate
 from volterrafaces.datasets.labelled import load
 from volterrafaces.engines.registry import create_engine

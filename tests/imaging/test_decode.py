@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scripts.harness.data import encode, orl_pixels, shared
+from scripts.harness.data import encode, orl_pixels
+from tests.needs import shared
 from volterrafaces.errors import TooLargeError, UnreadableError
 from volterrafaces.imaging.decode import WORKING_PIXELS, open_photo
 from volterrafaces.imaging.limits import MAX_BYTES

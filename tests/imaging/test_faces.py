@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scripts.harness.data import encode, orl, orl_pixels, shared
+from scripts.harness.data import encode, orl, orl_pixels
 from tests.imaging.scenes import faces_in, holds, likeness, portrait, scene
+from tests.needs import shared
 from volterrafaces.detection.builtin import hog
 from volterrafaces.detection.faces import find_faces, infer_framing, pick_face, warm_up, whole_face
 from volterrafaces.imaging.decode import open_photo

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from scripts.harness.data import require
+from tests.needs import require
 from volterrafaces.datasets.folders import sort_out, walk
 from volterrafaces.errors import InvalidError
 

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from scipy.io import loadmat
 
-from scripts.harness.data import encode, orl_pixels, shared
+from scripts.harness.data import encode, orl_pixels
 from tests.imaging.scenes import faces_in, portrait
+from tests.needs import shared
 from volterrafaces.detection.builtin.proposals import looks_aligned
 from volterrafaces.detection.faces import find_faces
 from volterrafaces.detection.landmarks import locate, similarity

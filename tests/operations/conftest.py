@@ -1,11 +1,8 @@
-import os
-
 import pytest
 
 from scripts.harness.api_client import Collection
-from scripts.harness.data import require
-from scripts.harness.servers import POSTGRES_VARIABLE
 from scripts.harness.service import temporary_service
+from tests.needs import require_postgres
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +13,7 @@ def sqlite_service():
 
 @pytest.fixture(scope="session")
 def postgres_service():
-    require(POSTGRES_VARIABLE in os.environ, f"{POSTGRES_VARIABLE} names no PostgreSQL server")
+    require_postgres()
     with temporary_service("postgres") as running:
         yield running
 

@@ -13,10 +13,10 @@ import psycopg
 import pytest
 
 from scripts.harness.api_client import Collection, ok, refused
-from scripts.harness.data import require
 from scripts.harness.servers import free_port, wait_for
 from scripts.harness.service import Service
 from scripts.harness.synthetic import face, populate
+from tests.needs import require
 
 
 class PrivatePostgres:

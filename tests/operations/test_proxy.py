@@ -11,9 +11,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from scripts.harness.api_client import Collection, ok, refused
-from scripts.harness.data import require
 from scripts.harness.servers import Server, free_port, wait_for
 from scripts.harness.synthetic import face, populate
+from tests.needs import require
 
 EXAMPLE = Path(__file__).parents[2] / "deploy" / "nginx.conf"
 ORIGIN = "https://app.example"
