@@ -1,8 +1,10 @@
+import base64
 import io
 import struct
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 
@@ -22,7 +24,11 @@ KINDS = [
 
 def saved(format, mode):
     buffer = io.BytesIO()
-    Image.fromarray(GREY).convert(mode).save(buffer, format)
+    image = Image.fromarray(GREY).convert(mode)
+    if format == "HEIF":
+        pillow_heif.from_pillow(image).save(buffer)
+    else:
+        image.save(buffer, format)
     return buffer.getvalue()
 
 
@@ -101,11 +107,15 @@ def test_a_huge_image_is_reduced_without_seams():
         (b"hello", "not_an_image", "JPEG"),
         (b"%PDF-1.7\n", "not_an_image", "PDF"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not_an_image", "JPEG"),
+        (base64.b64encode(encode(GREY, "JPEG")), "not_an_image", "base64.*own bytes"),
+        (b"data:image/png;base64," + base64.b64encode(encode(GREY)), "not_an_image", "base64.*own bytes"),
+        (b'{\n  "file": "/9j/4AAQ"}', "not_an_image", "JSON.*own bytes"),
+        (b"https://example.com/ada.jpg", "not_an_image", "never fetched"),
         (encode(GREY)[:20], "corrupt_image", "truncated"),
         (encode(GREY)[:2000], "corrupt_image", "truncated"),
         (encode(GREY, "JPEG")[:1200], "corrupt_image", "truncated"),
     ],
-    ids=["empty", "text", "pdf", "eps", "png header", "png", "jpeg"],
+    ids=["empty", "text", "pdf", "eps", "base64", "data url", "json", "address", "png header", "png", "jpeg"],
 )
 def test_unreadable_bytes_get_their_cause(data, code, words):
     with pytest.raises(UnreadableError, match=words) as caught:
@@ -113,13 +123,13 @@ def test_unreadable_bytes_get_their_cause(data, code, words):
     assert caught.value.code == code
 
 
-@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("size", [(11_000, 11_000), (60_000, 60_000), (1, 10**8)])
 def test_a_declared_size_is_refused_before_decoding(size):
     with pytest.raises(TooLargeError):
         open_photo(png_declaring(*size))
 
 
+@pytest.mark.filterwarnings("error")
 def test_the_limit_itself_is_accepted():
     assert open_photo(png_declaring(12_000, 10_000)).width == 12_000
 

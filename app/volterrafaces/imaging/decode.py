@@ -1,32 +1,27 @@
-"""Image bytes to upright 8-bit pixels, decoded only when and as large as they are needed."""
+"""An image to upright 8-bit pixels, decoded only when and as large as they are needed."""
 
-import io
 import math
-import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+import os
+from abc import ABC, abstractmethod
+from pathlib import Path
 
 import numpy as np
-import pillow_heif
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import Image
 
-from volterrafaces.errors import ProductError, TooLargeError, UnreadableError
-from volterrafaces.imaging.limits import MAX_BYTES
+from volterrafaces.errors import InvalidError, UnreadableError
+from volterrafaces.imaging.formats.base import exif_orientation
+from volterrafaces.imaging.formats.identify import domain_errors, open_file
+from volterrafaces.imaging.levels import eight_bit
+from volterrafaces.imaging.limits import MAX_BYTES, check_size
+from volterrafaces.imaging.limits import MAX_SIDE as MAX_SIDE
+from volterrafaces.imaging.resample import resize
 from volterrafaces.imaging.types import Pixels
 
-MAX_PIXELS = 120_000_000
-# Decoders keep a pointer for each row, so a very thin image costs far more than its pixels.
-MAX_SIDE = 65_535
+ImageInput = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | Pixels
+
 # Larger images are reduced as they are decoded: no face in them needs more.
 WORKING_PIXELS = 16_000_000
 
-# Only these decoders see uploads. Some of Pillow's others run programs or are rarely audited.
-FORMATS = ("PNG", "JPEG", "PPM", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
-
-_MAX_SCANNED_PIXELS = 64 * MAX_PIXELS
-_STRIP_PIXELS = 2_000_000
-_BACKDROP = 255
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -37,169 +32,122 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 
-# Huge images take turns, so that peak memory does not grow with the number of requests.
-_huge_decode = threading.Lock()
 
-Image.init()
-pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-# Pillow checks sizes that turn up during decoding too. Its default would refuse photos that we accept.
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-warnings.simplefilter("error", Image.DecompressionBombWarning)
+class Photo(ABC):
+    """An opened image. `width` and `height` are those of the upright, full-size image."""
 
-
-class Photo:
-    """An uploaded image. `width` and `height` are those of the upright, full-size image."""
-
-    def __init__(self, data: bytes) -> None:
-        self._data = data
+    def __init__(self, size: tuple[int, int], orientation: int = 1) -> None:
+        self.width, self.height = size[::-1] if orientation >= 5 else size
+        self._orientation = orientation
         self._decoded: tuple[int, Pixels] | None = None
-        with _domain_errors():
-            image = _open(data)
-            self._orientation = _orientation(image)
-        self._unread: Image.Image | None = image
-        self._scalable = image.format in ("JPEG", "MPO")
-        self.width, self.height = image.size[::-1] if self._orientation >= 5 else image.size
+
+    @property
+    def peak_pixels(self) -> int:
+        """The most pixels that a decode holds at once, at any scale. Time and memory follow it."""
+        return self.width * self.height
 
     def pixels(self, scale: float = 1.0) -> Pixels:
-        """Upright (h, w) grey or (h, w, 3) RGB, of at least `scale` times the size, within WORKING_PIXELS."""
+        """Upright (h, w) grey or (h, w, 3) RGB, of at least `scale` times the size, within WORKING_PIXELS.
+
+        They may be the caller's own array, so never write to them.
+        """
         reduction = self._reduction(scale)
         if self._decoded is None or self._decoded[0] > reduction:
-            is_huge = self.width * self.height > WORKING_PIXELS
-            with _huge_decode if is_huge else nullcontext(), _domain_errors():
+            with domain_errors():
                 self._decoded = reduction, self._decode(reduction)
         return self._decoded[1]
 
     def _reduction(self, scale: float) -> int:
-        least = math.ceil(math.sqrt(self.width * self.height / WORKING_PIXELS))
-        if not self._scalable:
-            return least
-        return next((n for n in (8, 4, 2) if n * scale <= 1 or n < 2 * least), 1)
+        return math.ceil(math.sqrt(self.width * self.height / WORKING_PIXELS))
 
-    def _decode(self, reduction: int) -> Pixels:
-        image, self._unread = self._unread or _open(self._data), None
-        if self._scalable and reduction > 1:
-            image.draft(None, (max(image.width // reduction, 1), max(image.height // reduction, 1)))
-            reduction = 1
-        image.load()
-        image = _plain(image) if reduction == 1 and _is_small(image) else _plain_in_strips(image, reduction)
+    @abstractmethod
+    def _decode(self, reduction: int) -> Pixels: ...
+
+    def _upright(self, image: Image.Image) -> Pixels:
         if self._orientation in _UPRIGHT:
             image = image.transpose(_UPRIGHT[self._orientation])
         return np.asarray(image)
 
 
-def open_photo(data: bytes) -> Photo:
-    """Read an image's header, and refuse what is past the limits before any pixel is decoded."""
-    if not data:
-        raise UnreadableError("empty_image", "The file is empty.")
-    if len(data) > MAX_BYTES:
-        raise TooLargeError("image_too_large", f"The file is larger than {MAX_BYTES // 2**20} MiB.")
-    return Photo(data)
+class _FilePhoto(Photo):
+    def __init__(self, data: bytes) -> None:
+        self._file = open_file(data)
+        super().__init__(self._file.size, self._file.orientation)
+
+    @property
+    def peak_pixels(self) -> int:
+        return self._file.peak_pixels(self._reduction(1))
+
+    def _reduction(self, scale: float) -> int:
+        least = super()._reduction(scale)
+        if not self._file.scalable:
+            return least
+        return next((n for n in (8, 4, 2) if n * scale <= 1 or n < 2 * least), 1)
+
+    def _decode(self, reduction: int) -> Pixels:
+        return self._upright(self._file.decode(reduction))
 
 
-def _open(data: bytes) -> Image.Image:
-    try:
-        image = Image.open(io.BytesIO(data), formats=FORMATS)
-    except UnidentifiedImageError:
-        raise _unidentified(data) from None
-    pixels = image.width * image.height
-    if max(pixels, _tile_pixels(image)) > MAX_PIXELS or max(image.size) > MAX_SIDE:
-        raise _too_many_pixels()
-    # Each scan of a progressive JPEG visits every pixel, and can be written in a few bytes.
-    if image.info.get("progressive") and data.count(b"\xff\xda") * pixels > _MAX_SCANNED_PIXELS:
-        raise TooLargeError("image_too_large", "The progressive JPEG has too many scans for its size.")
-    return image
+class _PillowPhoto(Photo):
+    def __init__(self, image: Image.Image) -> None:
+        _check_area(*image.size)
+        with domain_errors():
+            image.load()  # Only now is a PNG's orientation known, and a TIFF's spent.
+        self._image = image
+        super().__init__(image.size, exif_orientation(image))
+
+    def _decode(self, reduction: int) -> Pixels:
+        return self._upright(eight_bit(self._image, reduction))
 
 
-def _tile_pixels(image: Image.Image) -> int:
-    """A TIFF's decoder allocates a whole tile, which may be declared larger than the image."""
-    tags = getattr(image, "tag_v2", {})
-    return int(tags.get(ExifTags.Base.TileWidth, 0)) * int(tags.get(ExifTags.Base.TileLength, 0))
+class _ArrayPhoto(Photo):
+    def __init__(self, array: Pixels) -> None:
+        if array.dtype != np.uint8 or array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,)):
+            raise InvalidError(
+                "invalid_image",
+                "An array must be uint8, from 0 to 255, of shape (height, width) for grey or "
+                f"(height, width, 3) for RGB. This one is {array.dtype}, of shape {array.shape}.",
+            )
+        height, width = array.shape[:2]
+        _check_area(width, height)
+        self._array = array[..., 0] if array.shape[2:] == (1,) else array
+        super().__init__((width, height))
+
+    def _decode(self, reduction: int) -> Pixels:
+        width, height = math.ceil(self.width / reduction), math.ceil(self.height / reduction)
+        return resize(np.ascontiguousarray(self._array), width, height)
 
 
-def _unidentified(data: bytes) -> UnreadableError:
-    if data.startswith(b"%PDF"):
-        return UnreadableError("not_an_image", "The file is a PDF, not an image. Export the page as a JPEG.")
-    if any((accepts := Image.OPEN[name][1]) and accepts(data[:16]) for name in FORMATS):
-        return _corrupt()
-    return UnreadableError(
-        "not_an_image", "The file is not a JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP, GIF or PGM/PPM image."
+def open_photo(image: ImageInput | Photo) -> Photo:
+    """Read an image's size, and refuse what is past the limits before any pixel is decoded."""
+    match image:
+        case Photo():
+            return image
+        case np.ndarray():
+            return _ArrayPhoto(image)
+        case Image.Image():
+            return _PillowPhoto(image)
+        case bytes() | bytearray() | memoryview():
+            return _FilePhoto(bytes(image))
+        case str() | os.PathLike():
+            return _FilePhoto(read_file(image))
+    raise InvalidError(
+        "invalid_image",
+        f"An image is a path, bytes, a Pillow image or a uint8 array, not {type(image).__name__}.",
     )
 
 
-def _corrupt() -> UnreadableError:
-    return UnreadableError("corrupt_image", "The image is truncated or damaged.")
-
-
-def _too_many_pixels() -> TooLargeError:
-    return TooLargeError(
-        "image_too_large",
-        f"The image has more than {MAX_PIXELS // 10**6} megapixels, or more than {MAX_SIDE} pixels a side.",
-    )
-
-
-@contextmanager
-def _domain_errors() -> Iterator[None]:
+def read_file(path: str | os.PathLike[str]) -> bytes:
+    """An image file's bytes, or enough of them for `open_photo` to refuse it as too large."""
     try:
-        yield
-    except ProductError:
-        raise
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning, MemoryError):
-        raise _too_many_pixels() from None
-    except Exception as error:  # On damaged files, decoders raise nearly every built-in type.
-        raise _corrupt() from error
+        with Path(path).expanduser().open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or "It is no valid path"
+        raise UnreadableError("unreadable_file", f"Cannot read {os.fspath(path)!r:.300}: {cause}.") from None
 
 
-def _orientation(image: Image.Image) -> int:
-    """The EXIF orientation that is left for us to apply: Pillow turns a TIFF itself."""
-    if image.format == "TIFF" or "exif" not in image.info:
-        return 1
-    try:
-        value = image.getexif().get(ExifTags.Base.Orientation)
-    except Exception:  # Damaged metadata is no reason to refuse good pixels.
-        return 1
-    return value if isinstance(value, int) and value in _UPRIGHT else 1
-
-
-def _is_small(image: Image.Image) -> bool:
-    return image.width * image.height <= _STRIP_PIXELS
-
-
-def _is_deep(image: Image.Image) -> bool:
-    return image.mode[0] in "IF"
-
-
-def _plain(image: Image.Image, white: float | None = None) -> Image.Image:
-    """The image as 8-bit grey or RGB, with anything transparent laid on a plain backdrop."""
-    if _is_deep(image):
-        levels = np.nan_to_num(np.asarray(image, np.float32)).clip(0, white := white or _white(image))
-        return Image.fromarray((levels / white * 255).round().astype(np.uint8))
-    mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
-    if image.has_transparency_data:
-        layer = image.convert("RGBA")
-        flat = Image.new("RGB", image.size, (_BACKDROP,) * 3)
-        flat.paste(layer, mask=layer)
-        image = flat
-    return image if image.mode == mode else image.convert(mode)
-
-
-def _white(image: Image.Image) -> float:
-    """The level of white in a deep image. Cameras put 10 to 14 bits in 16, and floats run to 1 or to 255."""
-    sample = image.resize((min(image.width, 512), min(image.height, 512)), Image.Resampling.NEAREST)
-    peak = float(np.nan_to_num(np.asarray(sample, np.float32), posinf=0).max())
-    if image.mode == "F" and peak <= 1:
-        return 1.0
-    return float(2 ** min(max(int(peak).bit_length(), 8), 32) - 1)
-
-
-def _plain_in_strips(image: Image.Image, reduction: int) -> Image.Image:
-    """Convert and reduce a strip at a time, so that a huge image is never in memory twice."""
-    white = _white(image) if _is_deep(image) else None
-    rows = max(_STRIP_PIXELS // image.width // reduction, 1) * reduction
-    strips = [
-        _plain(image.crop((0, top, image.width, min(top + rows, image.height))), white).reduce(reduction)
-        for top in range(0, image.height, rows)
-    ]
-    whole = Image.new(strips[0].mode, (strips[0].width, sum(strip.height for strip in strips)))
-    for index, strip in enumerate(strips):
-        whole.paste(strip, (0, index * rows // reduction))
-    return whole
+def _check_area(width: int, height: int) -> None:
+    if not width * height:
+        raise UnreadableError("empty_image", "The image has no pixels.")
+    check_size(width, height)

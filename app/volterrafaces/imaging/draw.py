@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
-from volterrafaces.imaging.decode import open_photo
+from volterrafaces.imaging.decode import ImageInput, Photo, open_photo
 from volterrafaces.imaging.render import render
 from volterrafaces.imaging.resample import fit_within
 from volterrafaces.imaging.store import encode_jpeg, encode_png
@@ -86,9 +86,9 @@ def _framed(images: np.ndarray, width: int, level: int) -> np.ndarray:
     )
 
 
-def annotate(data: bytes, labels: Sequence[tuple[Box, str, bool]]) -> bytes:
+def annotate(image: ImageInput | Photo, labels: Sequence[tuple[Box, str, bool]]) -> bytes:
     """A JPEG of the upright photo, with each (box, caption, named) on it: blue if named, else orange."""
-    photo = open_photo(data)
+    photo = open_photo(image)
     pixels = fit_within(photo.pixels(ANNOTATED_SIDE / max(photo.width, photo.height)), ANNOTATED_SIDE)
     picture = Image.fromarray(pixels).convert("RGB")
     scale = picture.width / photo.width

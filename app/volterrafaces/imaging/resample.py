@@ -7,9 +7,6 @@ import numpy as np
 
 from volterrafaces.imaging.types import Pixels
 
-# Requests are the unit of parallelism, so OpenCV's own pool would only compete with them.
-cv2.setNumThreads(0)
-
 
 def to_grey(pixels: Pixels) -> Pixels:
     return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)

@@ -6,7 +6,13 @@ import os
 import platform
 import signal
 import threading
+import warnings
 
+import cv2
+import pillow_heif
+from PIL import Image
+
+from volterrafaces.imaging.limits import MAX_PIXELS
 from volterrafaces.server.cache.model_cache import ModelCache
 from volterrafaces.server.config import Settings
 from volterrafaces.server.db.connect import open_database
@@ -31,6 +37,7 @@ def share_one_heap() -> None:
 def set_up_process(settings: Settings) -> None:
     """What a process that answers or trains needs once."""
     configure_logs(settings.log_level)
+    _set_up_imaging()
     if parent := multiprocessing.parent_process():
 
         def stop_with_parent() -> None:
@@ -38,3 +45,15 @@ def set_up_process(settings: Settings) -> None:
             os.kill(os.getpid(), signal.SIGTERM)
 
         threading.Thread(target=stop_with_parent, daemon=True).start()
+
+
+def _set_up_imaging() -> None:
+    """Settings of the whole process, which the library leaves to the program that it is part of."""
+    # Requests are the unit of parallelism, so OpenCV's own pool would only compete with them.
+    cv2.setNumThreads(0)
+    # Its complaints about a damaged upload would go to the log.
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    # Pillow checks sizes that turn up during decoding too. Its default would warn of photos that we accept.
+    Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+    warnings.simplefilter("error", Image.DecompressionBombWarning)
+    pillow_heif.options.THUMBNAILS = pillow_heif.options.DEPTH_IMAGES = pillow_heif.options.AUX_IMAGES = False

@@ -1,0 +1,1 @@
+"""Image files: which format the bytes are, and what each format needs beyond Pillow's defaults."""
