@@ -53,6 +53,9 @@ class Verification(BaseModel):
     score: float
     threshold: float
 
+    def __bool__(self) -> bool:
+        return self.match
+
 
 class VerifiedFace(Verification):
     box: Box

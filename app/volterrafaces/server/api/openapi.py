@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from volterrafaces.server.api.problems import MEDIA_TYPE, Problem
+from volterrafaces.schemas.problems import MEDIA_TYPE, Problem
 
 DESCRIPTION = """\
 Enroll labelled faces, and identify uploaded ones. A face is identifiable as soon as it is enrolled, and

@@ -7,24 +7,12 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from volterrafaces import errors
+from volterrafaces.schemas.problems import MEDIA_TYPE, STATUSES
 
-MEDIA_TYPE = "application/problem+json"
-
-STATUSES: dict[type[errors.ProductError], int] = {
-    errors.UnauthenticatedError: 401,
-    errors.ForbiddenError: 403,
-    errors.NotFoundError: 404,
-    errors.ConflictError: 409,
-    errors.TooLargeError: 413,
-    errors.UnreadableError: 415,
-    errors.InvalidError: 422,
-    errors.UnavailableError: 503,
-}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
 _HTTP_CODES = {
     400: "malformed_request",
@@ -33,16 +21,6 @@ _HTTP_CODES = {
     408: "request_timeout",
     413: "request_too_large",
 }
-
-
-class Problem(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
-    type: str
-    title: str
-    status: int
-    code: str = Field(description="Stable, for programs.")
-    detail: str = Field(description="The cause, for people.")
 
 
 def problem(
