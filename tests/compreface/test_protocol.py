@@ -62,7 +62,10 @@ def test_base64_answers_as_multipart_does(service):
     example = ok(http.post(f"{R}/faces?subject=Ann", json=body), 201)["image_id"]
     for path in (f"{R}/recognize", f"{R}/faces/{example}/verify", "/api/v1/detection/detect"):
         assert ok(http.post(path, json=body)) == ok(service.upload(path, ANN))
-    pair = {"source_image": text(ANN), "target_image": base64.encodebytes(ANN).decode()}
+    pair = {
+        "source_image": f"data:image/png;base64,{text(ANN)}",
+        "target_image": base64.encodebytes(ANN).decode(),
+    }
     assert ok(http.post("/api/v1/verification/verify", json=pair)) == service.verification.verify(ANN, ANN)
 
 
@@ -139,7 +142,7 @@ REFUSALS = [
     ("POST /recognize", {}, 400, 34),
     ("POST /recognize", {"files": {"file": b"%PDF-1.7"}}, 400, 21),
     ("POST /recognize", {"files": {"file": ANN[:300]}}, 400, 21),
-    ("POST /recognize", {"json": {"file": f"data:image/png;base64,{text(ANN)}"}}, 400, 21),
+    ("POST /recognize", {"json": {"file": "not base64!"}}, 400, 21),
     ("POST /recognize", {"json": {"file": "é"}}, 400, 21),
     ("POST /recognize", {"json": {"file": None}}, 400, 5),
     ("POST /recognize", {"json": [1]}, 400, 26),

@@ -1,13 +1,17 @@
 """Reading a ZIP that a client sent. Nothing is unpacked to disk, so a path is only ever a label."""
 
 import io
+import re
+import struct
 import zipfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Any
 
-from volterrafaces.errors import ProductError, TooLargeError, UnreadableError
+from volterrafaces.datasets.folders import Entry, sort_out
+from volterrafaces.errors import InvalidError, ProductError, TooLargeError, UnreadableError
 
 MAX_PATH_LENGTH = 1024
 MAX_PATH_DEPTH = 32
@@ -17,6 +21,9 @@ _FREE_GROWTH_BYTES = 64 << 20
 _DIRECTORY_BYTES_AN_ENTRY = 256
 _DIRECTORY_RECORD = b"PK\x01\x02"
 _ENCRYPTED, _UTF8 = 0x1, 0x800
+_UNICODE_PATH = 0x7075
+# What no Western name has when it is read as code page 437: a symbol, or three accented letters in a row.
+_GARBLED = re.compile(r"[^\0-\x7fÀ-ÖØ-öø-ÿªº]|[^\0-\x7f]{3}")
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,8 @@ def _damage_as(code: str, detail: str) -> Iterator[None]:
         yield
     except ProductError:
         raise
+    except UnicodeDecodeError:
+        raise _unknown_encoding() from None
     except Exception:  # On damaged files, zipfile raises nearly every built-in type.
         raise UnreadableError(code, detail) from None
 
@@ -65,13 +74,34 @@ class _Screened:
         raise too_large(f"The archive lists more than {self._entries:,} entries, or as much in long names.")
 
 
+def _unknown_encoding() -> InvalidError:
+    return InvalidError(
+        "unknown_name_encoding",
+        "The archive's names are in an encoding that it does not state, such as Shift-JIS or GBK. Zip it "
+        "with UTF-8 names (in 7-Zip, with the parameter cu=on), or unpack it and enroll the folder.",
+    )
+
+
+def _unicode_name(info: zipfile.ZipInfo) -> str | None:
+    """From the name as it was stored, since only some versions of zipfile read the Unicode Path field."""
+    if info.flag_bits & _UTF8:
+        return info.orig_filename
+    stored = name = info.orig_filename.encode("cp437")
+    at = 0
+    while at + 4 <= len(info.extra):
+        kind, size = struct.unpack_from("<HH", info.extra, at)
+        field = info.extra[at + 4 : (at := at + 4 + size)]
+        # The checksum shows that no other tool has renamed the file since.
+        if kind == _UNICODE_PATH and field[:5] == struct.pack("<BI", 1, zlib.crc32(stored)):
+            name = field[5:] or stored
+    try:
+        return name.decode()  # macOS and Linux write UTF-8 without saying so.
+    except UnicodeError:
+        return None
+
+
 def _path(info: zipfile.ZipInfo) -> str:
-    name = info.filename
-    if not info.flag_bits & _UTF8:
-        # macOS and Linux write UTF-8 without saying so.
-        with suppress(UnicodeError):
-            name = name.encode("cp437").decode()
-    name = name.replace("\\", "/")
+    name = (_unicode_name(info) or info.orig_filename).partition("\0")[0].replace("\\", "/")
     if len(name) > MAX_PATH_LENGTH or name.count("/") > MAX_PATH_DEPTH:
         raise too_large(f"A path has more than {MAX_PATH_LENGTH} characters or {MAX_PATH_DEPTH} folders.")
     return name
@@ -93,6 +123,21 @@ class Archive:
             raise too_large(f"The archive unpacks to more than {limits.size >> 30} GiB.")
         if unpacked > max(_FREE_GROWTH_BYTES, MAX_GROWTH * packed):
             raise too_large(f"The archive unpacks to more than {MAX_GROWTH} times its size.")
+
+    def entries(self, level: int | None = None, names_from_files: bool = False) -> list[Entry]:
+        """Whose picture each of `files` is. Garbled names are refused where they would name someone."""
+        unstated = {path for path, info in self.files if _unicode_name(info) is None}
+        garbled = unstated if any(map(_GARBLED.search, unstated)) else set()
+        try:
+            entries = sort_out((path for path, _ in self.files), level, names_from_files)
+        except InvalidError:
+            # Half of a two-byte letter may be a backslash, which makes folders where there were none.
+            if garbled:
+                raise _unknown_encoding() from None
+            raise
+        if any(each.path in garbled and not (each.person or "").isascii() for each in entries):
+            raise _unknown_encoding()
+        return entries
 
     def read(self, info: zipfile.ZipInfo, limit: int) -> bytes:
         if info.file_size > limit:

@@ -6,14 +6,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from volterrafaces.datasets.folders import Entry
+from volterrafaces.datasets.folders import WHY_SKIPPED, Entry
 from volterrafaces.imaging.limits import IMAGE_SUFFIXES
 from volterrafaces.imaging.types import Box
-
-_SKIPPED = {
-    "clutter": "The file is hidden, or was left by an operating system.",
-    "loose": "The file is in nobody's folder.",
-}
 
 
 class FileResult(BaseModel):
@@ -70,6 +65,7 @@ def rejected(filename: str, subject: str | None, code: str, detail: str, boxes: 
 
 
 def skipped(entry: Entry) -> FileResult:
-    return FileResult(
-        filename=entry.path, status="skipped", code=entry.skipped, detail=_SKIPPED[entry.skipped or "loose"]
-    )
+    """A picture that only lacks a name is refused, so that it is not overlooked."""
+    code = entry.skipped or "loose"
+    status: Literal["refused", "skipped"] = "refused" if code in ("unnamed", "unclear_name") else "skipped"
+    return FileResult(filename=entry.path, status=status, code=code, detail=WHY_SKIPPED[code])

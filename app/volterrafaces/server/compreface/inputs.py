@@ -1,6 +1,7 @@
 """What CompreFace's clients send: images as parts or as base64, options, and names."""
 
 import base64
+import re
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import Query, Request
@@ -14,6 +15,8 @@ from volterrafaces.server.services.enrollment.frames import Search
 # Our detector's doubt is shown at this scale, which puts every face that it finds above 0.9. Clients send
 # thresholds of about 0.8 that were chosen for CompreFace's detector, and must lose no faces by them.
 DOUBT_SCALE = 0.1
+# A browser's data URL has a prefix, and `base64` breaks its lines.
+_NOT_BASE64 = re.compile(r"^\s*data:[^,]{0,200},|[\r\n]", re.IGNORECASE)
 
 
 class Parameters(BaseModel):
@@ -77,11 +80,9 @@ def _decoded(field: str, text: str | None) -> bytes:
     if text is None:
         raise InvalidError("field_required", f"The JSON field `{field}` is required.")
     try:
-        return base64.b64decode(text.replace("\r", "").replace("\n", ""), validate=True)
+        return base64.b64decode(_NOT_BASE64.sub("", text), validate=True)
     except ValueError:
-        raise UnreadableError(
-            "invalid_base64", f"`{field}` must be base64, with no `data:` prefix."
-        ) from None
+        raise UnreadableError("invalid_base64", f"`{field}` must be base64.") from None
 
 
 def refuse_cut_name(request: Request) -> None:
