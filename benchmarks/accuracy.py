@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.published import LINEAR, PIE_BASELINES, QUADRATIC
 from scripts.harness.tables import DOCS, markdown_table, replace_section
-from volterrafaces.datasets.labelled import Dataset, load
 from volterrafaces.engines.registry import configure
 from volterrafaces.evaluation.baselines import BASELINES
+from volterrafaces.evaluation.data import Dataset, load
 from volterrafaces.evaluation.methods import method_class
 from volterrafaces.evaluation.protocol import Experiment, Protocol, Result
 

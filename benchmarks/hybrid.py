@@ -15,11 +15,11 @@ from threadpoolctl import threadpool_limits
 from scripts.harness.data import SHARED_DATA
 from scripts.harness.service import network_files
 from scripts.harness.tables import DOCS, markdown_table, replace_section
-from volterrafaces.datasets.labelled import load
 from volterrafaces.detection.faces import central_face
 from volterrafaces.engines.hybrid.files import LANDMARKS
 from volterrafaces.engines.hybrid.network import load_network
 from volterrafaces.engines.registry import create_engine
+from volterrafaces.evaluation.data import load
 from volterrafaces.evaluation.protocol import Experiment, Protocol, Split
 from volterrafaces.gallery.calibration import starter_calibration
 from volterrafaces.gallery.gallery import Gallery

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from volterrafaces.core.subspace import measure
-from volterrafaces.datasets.labelled import load
 from volterrafaces.engines.hybrid.metric import PRIOR_FILE
 from volterrafaces.engines.hybrid.network import load_network
+from volterrafaces.evaluation.data import load
 from volterrafaces.server.config import Settings
 
 # With fewer people than dimensions, the covariance would give away their embeddings.

@@ -6,6 +6,7 @@ from statistics import mean, median
 
 import numpy as np
 from PIL import Image
+from volterrafaces.server.services.recognition.identification import identify
 
 from benchmarks.answers import Site, central
 from benchmarks.speed.measuring import at_least, duration, each, error
@@ -15,7 +16,6 @@ from scripts.harness.service import network_files, temporary_service
 from scripts.harness.tables import markdown_table
 from volterrafaces.server.config import Settings
 from volterrafaces.server.runtime import build_context
-from volterrafaces.server.services.recognition.identification import identify
 
 PEOPLE = 40
 # Each size's probes, and how many of them `face_recognition` gets: it needs seconds for a large photo.

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from scripts.harness.data import SHARED_DATA
-from volterrafaces.datasets.labelled import load
+from volterrafaces.evaluation.data import load
 from volterrafaces.imaging.store import encode_png
 from volterrafaces.imaging.types import Box, FaceImage
 from volterrafaces.server.config import Settings

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scripts.harness.data import SHARED_DATA
-from volterrafaces.datasets.labelled import load
+from volterrafaces.evaluation.data import load
 from volterrafaces.imaging.store import encode_png
 
 

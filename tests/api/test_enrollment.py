@@ -1,5 +1,6 @@
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
 import numpy as np
 import pytest
@@ -101,28 +102,16 @@ def test_one_name_typed_in_different_ways_is_one_subject(collection):
     assert [(each["name"], each["face_count"]) for each in collection.items("/subjects")] == [("Zoë", 3)]
 
 
-def test_the_first_accepted_image_decides_the_framing_until_the_collection_is_empty(collection):
-    (face,) = collection.enroll("ada", orl(1, 1))
-    assert collection.state()["framing"] == "crops"
-    refused(collection.try_enroll("bob", orl_photo((2, 1))), 422, "framing_mismatch")
-    refused(collection.post("/identify", content=orl_photo((2, 1))), 422, "framing_mismatch")
-    refused(collection.patch(framing="photos"), 409, "collection_not_empty")
-
-    ok(collection.delete(f"/faces/{face['id']}"), 204)
+@pytest.mark.parametrize("body", [{}, {"framing": None}])
+def test_no_upload_changes_what_a_collection_accepts(server, body):
+    name = uuid4().hex
+    assert ok(server.http.post("/v1/collections", json={"name": name} | body), 201)["framing"] == "photos"
+    collection = Collection(server.http, name)
+    collection.enroll("ada", orl(1, 1))
     collection.enroll("bob", orl_photo((2, 1)))
     assert collection.state()["framing"] == "photos"
     assert collection.first(orl_photo((2, 1))) == "bob"
-
-
-def test_racing_first_images_agree_on_one_framing(collection):
-    images = [orl(1, 1), orl_photo((2, 1)), orl(3, 1), orl_photo((4, 1))]
-    with ThreadPoolExecutor(4) as pool:
-        replies = list(pool.map(lambda image: collection.try_enroll("ada", image), images))
-    whole = [
-        face["box"] == {"x": 0, "y": 0, "width": 92, "height": 112} for face in collection.items("/faces")
-    ]
-    assert set(whole) == {collection.state()["framing"] == "crops"}
-    assert {reply.status_code for reply in replies} <= {201, 422}
+    refused(collection.patch(framing="crops"), 409, "collection_not_empty")
 
 
 def test_crops_of_any_size_are_taken_when_the_framing_is_set(server):
@@ -131,13 +120,29 @@ def test_crops_of_any_size_are_taken_when_the_framing_is_set(server):
     assert collection.face(orl(1, 1))["subject"] == "ada"
 
 
-def test_a_photo_with_several_faces_needs_a_pick(collection):
+def test_a_photo_with_several_faces_needs_a_pick(server):
+    collection = Collection.create(server.http, framing="photos")
     group = orl_photo((1, 1), (3, 1), (5, 1))
     problem = refused(collection.try_enroll("ada", group), 422, "multiple_faces")
     assert len(problem["boxes"]) == 3
 
     (face,) = collection.enroll("ada", group, pick="central")
     assert face["box"] == sorted(problem["boxes"], key=lambda box: box["x"])[1]
+
+
+def test_one_file_gives_faces_to_several_people_by_box(server):
+    collection, group = Collection.create(server.http, framing="photos"), orl_photo((1, 1), (3, 1))
+    left, right = "40,60,180,200", "300,60,180,200"
+    (ada,), (bob,) = collection.enroll("ada", group, box=left), collection.enroll("bob", group, box=right)
+    assert ada["box"]["x"] < 264 < bob["box"]["x"]
+    assert collection.enroll("bob", group, box="310,70,150,150") == [bob | {"created": False}]
+    assert refused(collection.try_enroll("cy", group, box=left), 409, "face_conflict")["subject"] == "ada"
+    refused(collection.try_enroll("cy", group, box="0,0,10,10"), 422, "no_face")
+    refused(collection.try_enroll("cy", group, box="1,2,3"), 422, "invalid_request")
+
+    copy = Collection(server.http, uuid4().hex)
+    ok(copy.post("/import", content=collection.get("/export").content))
+    assert copy.items("/faces") == collection.items("/faces")
 
 
 def test_a_face_can_be_shown_and_given_to_another_subject(collection):

@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 from scripts.harness.data import encode, orl, orl_photo, orl_pixels
 from tests.needs import shared
 from volterrafaces.cli.evaluate import evaluate
-from volterrafaces.datasets.labelled import load
 from volterrafaces.engines.registry import create_engine
 from volterrafaces.errors import ProductError
 from volterrafaces.evaluation.baselines import BASELINES
+from volterrafaces.evaluation.data import load
 from volterrafaces.evaluation.protocol import Experiment, Protocol
 
 NAMES = ["=1+1", "<img src=x>", "Ада", "$\\x$", "s5", "s6"]

@@ -76,7 +76,7 @@ def enroll_pictures(
         ThreadPool(jobs) as pool,
     ):
         if prepare_collection(service, collection, framing) is None:
-            from volterrafaces.datasets.framing_sample import typical_images
+            from volterrafaces.evaluation.framing import typical_images
 
             for position in typical_images([picture.read for picture in pictures]):
                 results |= send([position])

@@ -49,8 +49,8 @@ def evaluate(
     from rich.console import Console
     from rich.progress import Progress as Bars
 
-    from volterrafaces.datasets.labelled import load
     from volterrafaces.engines.registry import configure
+    from volterrafaces.evaluation.data import load
     from volterrafaces.evaluation.methods import method_class
     from volterrafaces.evaluation.output import summary, write_predictions
     from volterrafaces.evaluation.protocol import Experiment, Protocol
@@ -82,7 +82,6 @@ def evaluate(
         for each in sizes:
             experiment.people(each)
         method = configure(kind, options, known.framing, models)
-        experiment.prepared(method, _bar(bars, "Preparing"))
         results = [experiment.run(method, each, _bar(bars, f"{each or 'All'} a person")) for each in sizes]
 
     _warn_of_people(results, engine)

@@ -7,17 +7,18 @@ from typing import get_args
 
 import numpy as np
 
+from volterrafaces.answers import Detection, IdentifiedFace
 from volterrafaces.core.types import Bytes, Floats, Ints, Progress, no_progress
-from volterrafaces.datasets.labelled import Dataset
 from volterrafaces.engines.base import Engine, Model, TrainingSet
 from volterrafaces.engines.papers.published import PublishedModel
-from volterrafaces.engines.registry import EngineName, starter_for
+from volterrafaces.engines.registry import EngineName
 from volterrafaces.errors import InvalidError
-from volterrafaces.gallery.calibration import Calibration, starter_calibration
-from volterrafaces.gallery.gallery import Gallery
+from volterrafaces.evaluation.data import Dataset
+from volterrafaces.recognizer import Recognizer
+from volterrafaces.stores.base import prepared
+from volterrafaces.stores.memory import MemoryStore
 
 RANKS = 10
-_BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,6 @@ class Experiment:
         self._pools: list[list[int]] = [[] for _ in self.names]
         for row in range(len(data.samples)):
             self._pools[self.labels[row]].append(row)
-        self._prepared: dict[str, Bytes] = {}
 
     def under(self, protocol: Protocol) -> "Experiment":
         """The same faces, still prepared, under another protocol."""
@@ -109,15 +109,9 @@ class Experiment:
         other.protocol = protocol
         return other
 
-    def prepared(self, engine: Engine, progress: Progress = no_progress) -> Bytes:
-        """Every sample's prepared row, made once for all splits."""
-        if engine.preparation not in self._prepared:
-            rows = []
-            for sample in self.samples:
-                rows.append(engine.prepare(sample.face))
-                progress(len(rows) / len(self.samples))
-            self._prepared[engine.preparation] = np.stack(rows)
-        return self._prepared[engine.preparation]
+    def prepared(self, engine: Engine, rows: Ints) -> Bytes:
+        """A face keeps its features, so they are computed once for all splits."""
+        return prepared(engine, [self.samples[row].face for row in rows])
 
     def people(self, train_per_person: int | None) -> list[int]:
         """Those who have enough faces to take part. Raises if that leaves no experiment."""
@@ -144,51 +138,45 @@ class Experiment:
             probes = rng.permutation(np.setdiff1d(asked, gallery))[: self.protocol.max_probes]
             yield Split(gallery, np.sort(probes))
 
-    def training_set(self, engine: Engine, rows: Ints) -> TrainingSet:
-        return TrainingSet(self.prepared(engine)[rows], self.labels[rows])
+    def enrolled(self, engine: Engine, rows: Ints) -> MemoryStore:
+        """The protocol enrolls every face, even one that the service would refuse."""
+        store = MemoryStore(engine)
+        for row in rows:
+            store.add(str(self.labels[row]), self.samples[row].found)
+        return store
 
-    def rank(
-        self, model: Model, calibration: Calibration, split: Split, rate: float = 0.01
-    ) -> tuple[Ints, Floats, Floats]:
-        """The service's candidates (m, k), scores (m, k) and thresholds (m,) for a split's probes."""
-        prepared = self.prepared(model.engine)
-        gallery = Gallery(model, calibration)
-        for rows in _batches(split.gallery):
-            gallery.add(rows, self.labels[rows], model.project(prepared[rows]))
-        answers = [gallery.rank(prepared[rows], RANKS, rate) for rows in _batches(split.probes)]
-        candidates, scores, thresholds = map(np.concatenate, zip(*answers, strict=True))
-        return candidates, scores, thresholds
+    def identify(self, recognizer: Recognizer, rows: Ints) -> list[IdentifiedFace]:
+        probes = (Detection((self.samples[row].found,), b"") for row in rows)
+        return [face for (face,) in recognizer.identify_all(probes, top_k=RANKS)]
 
-    def _outcome(self, model: Model, split: Split) -> Outcome:
+    def _outcome(self, store: MemoryStore, split: Split) -> Outcome:
+        model, truth = store.model, self.labels[split.probes]
         if isinstance(model, PublishedModel) and not self.protocol.scores:
-            gallery = self.training_set(model.engine, split.gallery)
-            candidates = model.classify(gallery, self.prepared(model.engine)[split.probes])[:, :RANKS]
-            scores: Floats = np.full(candidates.shape, np.nan)
-        else:
-            candidates, scores, _ = self.rank(model, starter_calibration(model), split)
-        return Outcome(split.probes, self.labels[split.probes], candidates, scores[:, 0])
+            gallery = TrainingSet(self.prepared(model.engine, split.gallery), self.labels[split.gallery])
+            candidates = model.classify(gallery, self.prepared(model.engine, split.probes))[:, :RANKS]
+            return Outcome(split.probes, truth, candidates, np.full(len(truth), np.nan))
+        faces = self.identify(Recognizer.over(store), split.probes)
+        candidates = np.array([[int(each.subject) for each in face.candidates] for face in faces])
+        return Outcome(split.probes, truth, candidates, np.array([face.score for face in faces]))
 
     def run(self, engine: Engine, train_per_person: int | None, progress: Progress = no_progress) -> Result:
         """Error rates need no threshold, so this fits without a training's calibration folds."""
         splits = list(self.splits(train_per_person))
         outcomes, first, learned = [], None, True
         for done, split in enumerate(splits):
-            fitted = engine.fit(self.training_set(engine, split.gallery))
-            if fitted is None and engine.name not in get_args(EngineName):
+            store = self.enrolled(engine, split.gallery)
+            store.fit()
+            if not store.fitted.learned and engine.name not in get_args(EngineName):
                 raise InvalidError(
                     "too_few_images",
                     f"{engine.name} has too little to learn from at {train_per_person or 'all images'} a "
                     "person. Train on two or more different images of each person.",
                 )
-            model = fitted or starter_for(engine)
+            model = store.model
             first, learned = first or model, learned and model.engine.name == engine.name
-            outcomes.append(self._outcome(model, split))
+            outcomes.append(self._outcome(store, split))
             progress((done + 1) / len(splits))
         assert first is not None
         people = set(self.people(train_per_person))
         skipped = [name for label, name in enumerate(self.names) if label not in people]
         return Result(train_per_person, outcomes, len(people), skipped, first, learned)
-
-
-def _batches(rows: Ints) -> list[Ints]:
-    return [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]

@@ -11,10 +11,10 @@ from volterrafaces.engines.base import Engine, Model
 from volterrafaces.engines.papers.kdda import KddaEngine
 from volterrafaces.engines.papers.paper import PaperModel
 from volterrafaces.engines.registry import configure
-from volterrafaces.evaluation.protocol import Experiment, Split
+from volterrafaces.evaluation.protocol import Experiment
 from volterrafaces.imaging.render import render
 from volterrafaces.imaging.types import FaceImage
-from volterrafaces.training.trainer import train
+from volterrafaces.recognizer import Recognizer
 
 RATE = 0.01
 # Each point of these studies is a training of its own.
@@ -42,12 +42,13 @@ def open_set(experiment: Experiment, engine: Engine, train_per_person: int | Non
         people = rng.permutation(np.unique(labels[split.gallery]))
         enrolled = people[: -(-len(people) // 2)]
         gallery = split.gallery[np.isin(labels[split.gallery], enrolled)]
-        trained = train(engine, experiment.training_set(engine, gallery), RATE)
-        half = Split(gallery, split.probes)
-        candidates, scores, thresholds = experiment.rank(trained.model, trained.calibration, half, RATE)
-        margins, truth = scores[:, 0] - thresholds, labels[split.probes]
+        store = experiment.enrolled(engine, gallery)
+        store.train(RATE)
+        faces, truth = experiment.identify(Recognizer.over(store, RATE), split.probes), labels[split.probes]
+        margins = np.array([face.score - face.threshold for face in faces])
+        first = np.array([int(face.candidates[0].subject) for face in faces])
         known = np.isin(truth, enrolled)
-        members.append(np.where(candidates[:, 0] == truth, margins, -np.inf)[known])
+        members.append(np.where(first == truth, margins, -np.inf)[known])
         strangers.append(margins[~known])
     found = OpenSet(np.concatenate(members), np.concatenate(strangers))
     return found if found.members.size and found.strangers.size else None

@@ -1,10 +1,14 @@
 """What the rest of the product knows about a face in an image."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from volterrafaces.errors import InvalidError
 
 Framing = Literal["photos", "crops"]
 Pixels = NDArray[np.uint8]
@@ -18,6 +22,20 @@ class Box:
     y: int
     width: int
     height: int
+
+    @classmethod
+    def of(cls, given: "Box | str | Sequence[float]") -> "Box":
+        """From x, y, width and height, as numbers or as text with commas."""
+        if isinstance(given, Box):
+            return given
+        with suppress(ValueError, TypeError, OverflowError):
+            parts = given.split(",") if isinstance(given, str) else given
+            box = cls(*(round(float(part)) for part in parts))
+            if min(box.width, box.height) > 0 and max(map(abs, vars(box).values())) < 2**31:
+                return box
+        raise InvalidError(
+            "invalid_request", "`box` must be x,y,width,height in pixels, as in 40,25,120,120."
+        )
 
     @property
     def area(self) -> int:

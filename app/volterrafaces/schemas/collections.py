@@ -1,20 +1,22 @@
 """Collections."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from volterrafaces.engines.registry import DEFAULT_ENGINE, EngineName
 from volterrafaces.imaging.types import Framing
 from volterrafaces.schemas.fields import CollectionName, EngineOptions, Input, Rate
+
+FramingChoice = Annotated[Framing | None, AfterValidator(lambda given: given or "photos")]
 
 
 class CollectionCreate(Input):
     name: CollectionName
     engine: EngineName = DEFAULT_ENGINE
     options: EngineOptions = Field(default={}, description="The engine's options.")
-    framing: Framing | None = Field(default=None, description="If null, the first accepted image decides.")
+    framing: FramingChoice = Field(default="photos", description="With `crops`, each image is one face.")
     auto_train: bool = True
     false_match_rate: Rate = 0.01
 
@@ -24,7 +26,7 @@ class CollectionUpdate(Input):
 
     engine: EngineName = DEFAULT_ENGINE
     options: EngineOptions = Field(default={}, description="Replaces all options. A new engine resets them.")
-    framing: Framing | None = Field(default=None, description="Can change only while there are no faces.")
+    framing: FramingChoice = Field(default="photos", description="Can change only while there are no faces.")
     auto_train: bool = True
     false_match_rate: Rate = 0.01
 
@@ -34,7 +36,7 @@ class CollectionView(BaseModel):
     name: str
     engine: str
     options: dict[str, Any]
-    framing: Framing | None
+    framing: Framing
     auto_train: bool
     false_match_rate: float
     created_at: datetime

@@ -12,6 +12,7 @@ from volterrafaces.errors import InvalidError
 MAX_NAME_LENGTH = 255
 MAX_METADATA_BYTES = 16_384
 MAX_METADATA_DEPTH = 32
+MIN_RATE, MAX_RATE = 0.0001, 0.5
 COLLECTION_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 
 
@@ -52,7 +53,7 @@ Metadata = Annotated[Any, AfterValidator(storable_json)]
 EngineOptions = Annotated[dict[str, Any], AfterValidator(storable_json)]
 CollectionName = Annotated[str, Field(pattern=COLLECTION_NAME)]
 Rate = Annotated[
-    float, Field(ge=0.0001, le=0.5, description="The share of strangers' faces that may be named.")
+    float, Field(ge=MIN_RATE, le=MAX_RATE, description="The share of strangers' faces that may be named.")
 ]
 
 _NAME: TypeAdapter[str] = TypeAdapter(Name)
@@ -65,6 +66,12 @@ def subject_name(text: str) -> str:
     except ValidationError as error:
         cause = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise InvalidError("invalid_name", f"Bad subject name: {cause}.") from None
+
+
+def checked_rate(rate: float) -> float:
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise InvalidError("invalid_request", f"`false_match_rate` must be from {MIN_RATE} to {MAX_RATE}.")
+    return rate
 
 
 def is_collection_name(text: str) -> bool:

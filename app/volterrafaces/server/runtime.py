@@ -16,6 +16,7 @@ from volterrafaces.imaging.limits import MAX_PIXELS
 from volterrafaces.server.cache.model_cache import ModelCache
 from volterrafaces.server.config import Settings
 from volterrafaces.server.db.connect import open_database
+from volterrafaces.server.decoding import DecodingGate
 from volterrafaces.server.logs import configure_logs
 from volterrafaces.server.services.context import Context
 
@@ -25,7 +26,7 @@ _M_ARENA_MAX = -8
 def build_context(settings: Settings) -> Context:
     db = open_database(settings.database)
     decoders = min(os.cpu_count() or 1, 4)
-    return Context(settings, db, ModelCache(db, settings), threading.BoundedSemaphore(max(2, decoders)))
+    return Context(settings, db, ModelCache(db, settings), DecodingGate(max(2, decoders)))
 
 
 def share_one_heap() -> None:

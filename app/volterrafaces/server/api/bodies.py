@@ -2,13 +2,14 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, cast
 
 from fastapi import Request
 from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 
+from volterrafaces.detection.choice import Pick, Search
 from volterrafaces.errors import InvalidError, UnavailableError
 from volterrafaces.imaging.limits import MAX_BYTES
 
@@ -90,6 +91,10 @@ def text_of(form: FormData, field: str) -> str | None:
     if len(values) > 1 or not all(isinstance(value, str) for value in values):
         raise InvalidError("invalid_request", f"`{field}` must be one text field.")
     return str(values[0]) if values and values[0] else None
+
+
+def pick_of(form: FormData, otherwise: str | None = None) -> Pick | None:
+    return Search(pick=cast(Pick | None, text_of(form, "pick") or otherwise)).pick
 
 
 async def read_image(request: Request) -> bytes:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from threading import Lock
-from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import select
@@ -18,13 +17,9 @@ from volterrafaces.server.db.database import Database
 from volterrafaces.server.db.prepared import as_matrix
 from volterrafaces.server.db.state import CollectionState, StaleStateError
 from volterrafaces.server.db.tables import Change, Collection, Face, Subject, Vector
+from volterrafaces.stores.base import Label
 
 _BATCH = 2000
-
-
-class Label(NamedTuple):
-    id: str
-    name: str
 
 
 class LiveModel:

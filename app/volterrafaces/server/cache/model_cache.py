@@ -13,7 +13,6 @@ from sqlalchemy import select
 from volterrafaces.engines.registry import create_engine, engine_class, starter_for
 from volterrafaces.errors import ProductError, UnavailableError
 from volterrafaces.gallery.calibration import starter_calibration
-from volterrafaces.imaging.types import Framing
 from volterrafaces.server.cache.live_model import LiveModel
 from volterrafaces.server.config import Settings
 from volterrafaces.server.db.database import Database, DatabaseError
@@ -38,7 +37,7 @@ class ModelCache:
 
     def __init__(self, db: Database, settings: Settings) -> None:
         self._db = db
-        self._models_dir = settings.models_path
+        self.models_dir = settings.models_path
         self._budget = settings.cache_megabytes << 20
         self._entries: OrderedDict[int, _Entry] = OrderedDict()
         self._lock = Lock()
@@ -49,12 +48,12 @@ class ModelCache:
         with self._lock:
             return self._nbytes()
 
-    def live(self, state: CollectionState, framing: Framing) -> LiveModel:
-        """The active model, or for an empty collection its starter under `framing`."""
+    def live(self, state: CollectionState) -> LiveModel:
+        """The active model, or for an empty collection its starter."""
         if state.active_model_id:
             return self._cached(state.pk, state.active_model_id, lambda: self._load(state))
-        key = json.dumps([state.engine, state.options, framing])
-        return self._cached(state.pk, key, lambda: self._starter(state, framing))
+        key = json.dumps([state.engine, state.options, state.framing])
+        return self._cached(state.pk, key, lambda: self._starter(state))
 
     def refresh(self, fill: bool = False) -> None:
         """Follow the database off the request path, and forget what is deleted.
@@ -82,7 +81,7 @@ class ModelCache:
         try:
             # A model that is held is not asked for again, which would count as a use of it.
             current = entry and entry.model_id == state.active_model_id
-            live = entry.live if entry and current else self.live(state, state.framing or "photos")
+            live = entry.live if entry and current else self.live(state)
             with live.gallery(state):
                 pass
         except StaleStateError:
@@ -135,8 +134,8 @@ class ModelCache:
                     "model_rebuilding",
                     "The model is from another release, and is being rebuilt from the faces.",
                 )
-            return LiveModel(self._db, row.pk, row.version, *read_model(session, row, self._models_dir))
+            return LiveModel(self._db, row.pk, row.version, *read_model(session, row, self.models_dir))
 
-    def _starter(self, state: CollectionState, framing: Framing) -> LiveModel:
-        model = starter_for(create_engine(state.engine, state.options, framing, self._models_dir))
+    def _starter(self, state: CollectionState) -> LiveModel:
+        model = starter_for(create_engine(state.engine, state.options, state.framing, self.models_dir))
         return LiveModel(self._db, None, 0, model, starter_calibration(model))

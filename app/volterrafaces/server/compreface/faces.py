@@ -1,6 +1,7 @@
 """Enrolled faces, which CompreFace calls examples."""
 
 import math
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Body, Query, Request, Response
@@ -15,7 +16,7 @@ from volterrafaces.server.compreface.inputs import Options, Parameters, read_upl
 from volterrafaces.server.compreface.results import Json
 from volterrafaces.server.compreface.routing import Routes, collection_of
 from volterrafaces.server.services.catalog import face_sets, faces, named_subjects
-from volterrafaces.server.services.enrollment import frames
+from volterrafaces.server.services.enrollment import enrollment
 
 router = Routes("/recognition/faces")
 
@@ -39,11 +40,13 @@ async def add_face(request: Request, options: Options) -> Json:
     subject = request.query_params.get("subject", upload.subject)
     if subject is None:
         raise InvalidError("subject_required", "The query parameter `subject` is required.")
-    search = frames.Search(min_confidence=options.search.min_confidence)
-    face = await run_in_threadpool(
-        frames.enroll, context(request), collection_of(request), subject, upload.images[0], search
+    ctx, ref = context(request), collection_of(request)
+    owner = enrollment.owner_of(await run_in_threadpool(named_subjects.stored_name, ctx, ref, subject), None)
+    uploads = [enrollment.Upload(owner, "", lambda: upload.images[0])]
+    enrolled = await run_in_threadpool(
+        enrollment.enroll, ctx, ref, uploads, replace(options.search, limit=None)
     )
-    return _example(face)
+    return _example(enrolled.faces[0])
 
 
 @router.serve("GET", "", "write")

@@ -8,9 +8,9 @@ from fastapi import Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from volterrafaces.detection.choice import Search
 from volterrafaces.errors import InvalidError, UnreadableError
 from volterrafaces.server.api import bodies
-from volterrafaces.server.services.enrollment.frames import Search
 
 # Our detector's doubt is shown at this scale, which puts every face that it finds above 0.9. Clients send
 # thresholds of about 0.8 that were chosen for CompreFace's detector, and must lose no faces by them.
@@ -41,7 +41,8 @@ class _Options(Parameters):
 
     @property
     def search(self) -> Search:
-        return Search(self.limit or None, 1 - (1 - self.det_prob_threshold) / DOUBT_SCALE)
+        least = 1 - (1 - self.det_prob_threshold) / DOUBT_SCALE
+        return Search(limit=self.limit or None, min_confidence=least, frames=True)
 
 
 Options = Annotated[_Options, Query()]

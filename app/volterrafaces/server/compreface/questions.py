@@ -7,42 +7,43 @@ from dataclasses import dataclass, field
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 
-from volterrafaces.imaging.types import FoundFace, Framing
+from volterrafaces.answers import Detection
+from volterrafaces.detection.choice import Search, some_faces
+from volterrafaces.imaging.types import FoundFace
+from volterrafaces.recognizer import Recognizer
 from volterrafaces.server.api.guard import context
 from volterrafaces.server.compreface import results
 from volterrafaces.server.compreface.inputs import Options, read_upload
 from volterrafaces.server.compreface.results import Json
 from volterrafaces.server.compreface.routing import collection_of
-from volterrafaces.server.db.lookup import CollectionRef
-from volterrafaces.server.services.context import Context
-from volterrafaces.server.services.enrollment import frames
-from volterrafaces.server.services.recognition.embeddings import embed
-from volterrafaces.server.services.recognition.uploads import Sighting
+from volterrafaces.server.services.recognition import questions
 
 
 @dataclass
 class Question:
-    ctx: Context
-    collection: CollectionRef
-    framing: Framing
+    recognizer: Recognizer
     options: Options
     images: list[bytes]
     _started: float = field(default_factory=time.perf_counter)
     _searching: float = 0.0
 
-    def look(self, image: int = 0, search: frames.Search | None = None) -> Sighting:
-        """The faces of one of the images, by default as the options ask."""
+    def faces(
+        self, image: int = 0, search: Search | None = None, finder: Recognizer | None = None
+    ) -> Detection:
+        """One face or more of one of the images, by default as the options ask."""
         started = time.perf_counter()
-        sighting = frames.look(self.ctx, self.images[image], self.framing, search or self.options.search)
+        found = (finder or self.recognizer).find(self.images[image], search or self.options.search)
         self._searching += time.perf_counter() - started
-        return sighting
+        some_faces(found)
+        return found
 
     def describe(self, face: FoundFace) -> Json:
         described: Json = {"box": results.box(face)}
         if self.options.wants("landmarks") and face.landmarks:
             described["landmarks"] = results.landmarks(face)
-        if self.options.wants("calculator") and (embedding := embed(self.ctx, self.collection, face)):
-            described["embedding"] = embedding
+        if self.options.wants("calculator"):
+            (embedding,) = self.recognizer.embed(Detection((face,), b""))
+            described["embedding"] = embedding.astype(float).round(6).tolist()
         if self.options.status:
             rest = time.perf_counter() - self._started - self._searching
             described["execution_time"] = {
@@ -59,7 +60,9 @@ class Question:
 async def ask(request: Request, options: Options, answer: Callable[[Question], Json], *fields: str) -> Json:
     """Read the images in `fields`, and answer off the event loop."""
     images = (await read_upload(request, *fields)).images
-    ctx, name = context(request), collection_of(request)
     return await run_in_threadpool(
-        frames.in_framing, ctx, name, lambda framing: answer(Question(ctx, name, framing, options, images))
+        questions.ask,
+        context(request),
+        collection_of(request),
+        lambda it: answer(Question(it, options, images)),
     )

@@ -1,20 +1,23 @@
 """Recognition, verification and detection."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
 
-from volterrafaces.schemas.recognition import IdentifiedFace, VerifiedFace
+from volterrafaces.answers import Detection, IdentifiedFace, VerifiedFace
+from volterrafaces.recognizer import Recognizer
+from volterrafaces.schemas.faces import FaceView
 from volterrafaces.server.api.bodies import ONE_IMAGE
+from volterrafaces.server.api.guard import context
 from volterrafaces.server.api.metrics import DECISIONS
 from volterrafaces.server.compreface.inputs import Options
 from volterrafaces.server.compreface.questions import Question, ask
 from volterrafaces.server.compreface.results import Json, similarity
-from volterrafaces.server.compreface.routing import Routes
+from volterrafaces.server.compreface.routing import Routes, collection_of
 from volterrafaces.server.services.catalog import faces
-from volterrafaces.server.services.recognition import identification, verification
-from volterrafaces.server.services.recognition.uploads import Sighting
 
 router = Routes()
 
@@ -30,44 +33,42 @@ def _subjects(face: IdentifiedFace) -> list[Json]:
 
 
 def _recognized(question: Question) -> Json:
-    sighting = question.look(0, replace(question.options.search, is_face=not question.options.detect_faces))
-    count = min(question.options.prediction_count, _MAX_PREDICTIONS)
-    named = identification.identify(question.ctx, question.collection, sighting, count).answer.faces
+    found = question.faces(0, replace(question.options.search, is_face=not question.options.detect_faces))
+    named = question.recognizer.identify(
+        found, top_k=min(question.options.prediction_count, _MAX_PREDICTIONS)
+    )
     for face in named:
         DECISIONS.labels(face.decision).inc()
-    pairs = zip(sighting.faces, named, strict=True)
-    result = [question.describe(found) | {"subjects": _subjects(face)} for found, face in pairs]
+    result = [question.describe(face.found) | {"subjects": _subjects(face)} for face in named]
     return {"result": result} | question.versions
 
 
-def _scored(question: Question, sighting: Sighting, verdicts: list[VerifiedFace]) -> list[Json]:
+def _scored(question: Question, found: Detection, verdicts: Sequence[VerifiedFace]) -> list[Json]:
     return [
-        question.describe(found) | {"similarity": similarity(verdict.score, verdict.threshold, verdict.match)}
-        for found, verdict in zip(sighting.faces, verdicts, strict=True)
+        question.describe(face) | {"similarity": similarity(verdict.score, verdict.threshold, verdict.match)}
+        for face, verdict in zip(found, verdicts, strict=True)
     ]
 
 
-def _verified(image_id: str, question: Question) -> Json:
-    example = faces.get_face(question.ctx, question.collection, image_id)
-    sighting = question.look()
-    verdicts = verification.verify_each(question.ctx, question.collection, example.subject_id, sighting)
-    result = [face | {"subject": example.subject} for face in _scored(question, sighting, verdicts)]
+def _verified(example: FaceView, question: Question) -> Json:
+    found = question.faces()
+    verdicts = question.recognizer.verify_each(example.subject_id, found)
+    result = [face | {"subject": example.subject} for face in _scored(question, found, verdicts)]
     return {"result": result} | question.versions
 
 
 def _compared(question: Question) -> Json:
-    source, target = question.look(0, replace(question.options.search, limit=None)), question.look(1)
-    verdicts = verification.compare(question.ctx, question.collection, source, target).faces
+    source, target = question.faces(0, replace(question.options.search, limit=None)), question.faces(1)
+    verdicts = question.recognizer.compare(source, target).faces
     result = {
-        "source_image_face": question.describe(source.faces[0]),
+        "source_image_face": question.describe(source[0]),
         "face_matches": _scored(question, target, verdicts),
     }
     return {"result": [result | question.versions]}
 
 
-def _detected(question: Question) -> Json:
-    question = replace(question, framing="photos")
-    return {"result": [question.describe(face) for face in question.look().faces]} | question.versions
+def _detected(finder: Recognizer, question: Question) -> Json:
+    return {"result": [question.describe(face) for face in question.faces(finder=finder)]} | question.versions
 
 
 @router.serve("POST", "/recognition/recognize", "identify", max_body=ONE_IMAGE)
@@ -77,7 +78,8 @@ async def recognize(request: Request, options: Options) -> Json:
 
 @router.serve("POST", "/recognition/faces/{image_id}/verify", "identify", max_body=ONE_IMAGE)
 async def verify_example(request: Request, image_id: str, options: Options) -> Json:
-    return await ask(request, options, partial(_verified, image_id), "file")
+    example = await run_in_threadpool(faces.get_face, context(request), collection_of(request), image_id)
+    return await ask(request, options, partial(_verified, example), "file")
 
 
 @router.serve("POST", "/verification/verify", "identify", max_body=2 * ONE_IMAGE)
@@ -87,4 +89,4 @@ async def verify_pair(request: Request, options: Options) -> Json:
 
 @router.serve("POST", "/detection/detect", "identify", max_body=ONE_IMAGE)
 async def detect(request: Request, options: Options) -> Json:
-    return await ask(request, options, _detected, "file")
+    return await ask(request, options, partial(_detected, context(request).detector), "file")

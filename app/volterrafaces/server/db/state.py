@@ -19,7 +19,7 @@ class CollectionState(NamedTuple):
     name: str
     engine: str
     options: dict[str, Any]
-    framing: Framing | None
+    framing: Framing
     framing_inferred: bool
     false_match_rate: float
     active_model_id: str | None

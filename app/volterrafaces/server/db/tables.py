@@ -27,7 +27,8 @@ class Collection(Base):
 
     engine: Mapped[str]
     options: Mapped[dict[str, Any]]
-    framing: Mapped[str | None]
+    framing: Mapped[str]
+    # Release 0.1.0 made a collection one of crops if its first image was small. That ends when it is empty.
     framing_inferred: Mapped[bool] = mapped_column(default=False)
     auto_train: Mapped[bool]
     false_match_rate: Mapped[float]
@@ -76,7 +77,7 @@ class Face(Base):
     __tablename__ = "faces"
     __table_args__ = (
         UniqueConstraint("collection_pk", "id"),
-        UniqueConstraint("collection_pk", "sha256"),
+        Index(None, "collection_pk", "sha256"),
         Index(None, "collection_pk", "pk"),
         Index(None, "subject_pk", "pk"),
         NEVER_REUSE_PK,
@@ -88,6 +89,8 @@ class Face(Base):
     subject_pk: Mapped[OfSubject]
     sha256: Mapped[str] = mapped_column(String(64))
     box: Mapped[list[int]]
+    # Null for an image that was taken whole.
+    detector: Mapped[str | None]
     created_at: Mapped[Created]
 
 

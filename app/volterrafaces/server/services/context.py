@@ -1,11 +1,17 @@
 """What every use case works with."""
 
 from dataclasses import dataclass
-from threading import Semaphore
+from functools import cached_property
 
+from volterrafaces.engines.registry import create_engine
+from volterrafaces.recognizer import Recognizer
+from volterrafaces.server.cache.collection_store import CollectionStore
 from volterrafaces.server.cache.model_cache import ModelCache
 from volterrafaces.server.config import Settings
 from volterrafaces.server.db.database import Database
+from volterrafaces.server.db.state import CollectionState
+from volterrafaces.server.decoding import DecodingGate
+from volterrafaces.stores.memory import MemoryStore
 
 
 @dataclass(frozen=True)
@@ -13,5 +19,15 @@ class Context:
     settings: Settings
     db: Database
     cache: ModelCache
-    # Held while an image is decoded and searched, which bounds the memory that uploads take.
-    decoding: Semaphore
+    decoding: DecodingGate
+
+    def recognizer(self, state: CollectionState) -> Recognizer:
+        return Recognizer.over(
+            CollectionStore(self.db, self.cache, state), state.false_match_rate, self.decoding
+        )
+
+    @cached_property
+    def detector(self) -> Recognizer:
+        """For finding the faces of a photo, outside any collection."""
+        engine = create_engine("volterra", {}, "photos", self.settings.models_path)
+        return Recognizer.over(MemoryStore(engine), gate=self.decoding)

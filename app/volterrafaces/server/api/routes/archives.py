@@ -10,6 +10,7 @@ from fastapi import Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
+from volterrafaces.detection.choice import Pick
 from volterrafaces.errors import UnavailableError
 from volterrafaces.schemas.collections import Imported
 from volterrafaces.schemas.fields import check_collection_name
@@ -19,7 +20,6 @@ from volterrafaces.server.api.guard import Bound, collection_router, context, ne
 from volterrafaces.server.db.state import read_state
 from volterrafaces.server.services.archives import archive_export, archive_format, archive_import
 from volterrafaces.server.services.enrollment import bulk_enrollment
-from volterrafaces.server.services.recognition.uploads import Pick, parse_pick
 
 router = collection_router("Archives")
 
@@ -51,7 +51,7 @@ async def _save_body(request: Request) -> IO[bytes]:
 
 
 @asynccontextmanager
-async def _received(request: Request) -> AsyncIterator[tuple[IO[bytes], str | None]]:
+async def _received(request: Request) -> AsyncIterator[tuple[IO[bytes], Pick | None]]:
     """The multipart part `file` and the field `pick`, or else the whole body.
 
     A ZIP is read from its end, so it waits in a nameless file, which no crash can leave behind.
@@ -67,7 +67,7 @@ async def _received(request: Request) -> AsyncIterator[tuple[IO[bytes], str | No
             yield body, None
         return
     async with bodies.read_form(request, spill=True) as form:
-        yield bodies.only_file(form, "file").file, bodies.text_of(form, "pick")
+        yield bodies.only_file(form, "file").file, bodies.pick_of(form)
 
 
 @router.get(
@@ -114,5 +114,5 @@ async def enroll_archive(
     ctx = context(request)
     await run_in_threadpool(read_state, ctx.db, collection)
     async with _received(request) as (file, field):
-        chosen = parse_pick(field) or pick
+        chosen = field or pick
         return await run_in_threadpool(bulk_enrollment.enroll_archive, ctx, collection, file, chosen)

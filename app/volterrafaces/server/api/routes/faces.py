@@ -7,14 +7,15 @@ from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
+from volterrafaces.detection.choice import Search
 from volterrafaces.imaging.limits import MAX_BYTES
+from volterrafaces.imaging.types import Box
 from volterrafaces.schemas.faces import Enrollment, FaceFilter, FaceUpdate, FaceView
 from volterrafaces.schemas.paging import Page
 from volterrafaces.server.api import bodies
 from volterrafaces.server.api.guard import Bound, collection_router, context, needs
 from volterrafaces.server.services.catalog import faces
 from volterrafaces.server.services.enrollment import enrollment
-from volterrafaces.server.services.recognition.uploads import parse_pick
 
 router = collection_router("Faces")
 
@@ -23,7 +24,9 @@ _FORM = bodies.form_body(
     subject={"type": "string", "description": "The person's name. A new name creates the subject."},
     subject_id={"type": "string", "description": "In place of `subject`."},
     file={"type": "array", "items": bodies.BINARY, "minItems": 1, "maxItems": bodies.MAX_FILES},
+    display_name={"type": "string", "description": "For a subject whom this enrollment creates."},
     pick=bodies.PICK,
+    box={"type": "string", "description": "x,y,width,height: takes the face that overlaps it most."},
 )
 
 
@@ -42,11 +45,16 @@ async def enroll_faces(request: Request, collection: Bound) -> Enrollment:
     A file that is sent again succeeds with the existing face and `created: false`.
     """
     async with bodies.read_form(request, spill=True) as form:
-        owner = enrollment.owner_of(bodies.text_of(form, "subject"), bodies.text_of(form, "subject_id"))
-        pick = parse_pick(bodies.text_of(form, "pick") or request.query_params.get("pick"))
+        owner = enrollment.owner_of(
+            *(bodies.text_of(form, f) for f in ("subject", "subject_id", "display_name"))
+        )
+        box = bodies.text_of(form, "box")
+        search = Search(
+            pick=bodies.pick_of(form, request.query_params.get("pick")), box=Box.of(box) if box else None
+        )
         files = bodies.files_of(form, "file")
         uploads = [enrollment.Upload(owner, file.filename or "", partial(_read, file)) for file in files]
-        return await run_in_threadpool(enrollment.enroll, context(request), collection, uploads, pick)
+        return await run_in_threadpool(enrollment.enroll, context(request), collection, uploads, search)
 
 
 @router.get("/faces", openapi_extra=needs("write"))

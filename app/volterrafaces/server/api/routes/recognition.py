@@ -9,8 +9,7 @@ from volterrafaces.schemas.recognition import Comparison, Detection, Identificat
 from volterrafaces.server.api import bodies
 from volterrafaces.server.api.guard import Bound, context, guarded_router, needs
 from volterrafaces.server.api.metrics import DECISIONS
-from volterrafaces.server.services.recognition import detection, identification, verification
-from volterrafaces.server.services.recognition.uploads import parse_pick
+from volterrafaces.server.services.recognition import questions
 
 router = guarded_router("/v1", "Recognition")
 
@@ -38,12 +37,12 @@ async def identify(
 ) -> Identification:
     """Every face in the image, largest first, each with a decision and its candidates."""
     image = await bodies.read_image(request)
-    recognition = await run_in_threadpool(
-        identification.identify, context(request), collection, image, top_k, explain, min_face
+    answer = await run_in_threadpool(
+        questions.identify, context(request), collection, image, top_k, explain, min_face
     )
-    for face in recognition.answer.faces:
+    for face in answer.faces:
         DECISIONS.labels(face.decision).inc()
-    return recognition.answer
+    return answer
 
 
 @router.post(
@@ -60,9 +59,7 @@ async def draw_votes(
 ) -> Response:
     """The aligned face, with each patch's vote for or against the first candidate drawn on it."""
     image = await bodies.read_image(request)
-    png = await run_in_threadpool(
-        identification.votes_png, context(request), collection, image, face, min_face
-    )
+    png = await run_in_threadpool(questions.votes_png, context(request), collection, image, face, min_face)
     return Response(png, media_type="image/png")
 
 
@@ -73,7 +70,7 @@ async def verify(
     """Whether the image shows this subject. Of several faces, the most alike answers."""
     image = await bodies.read_image(request)
     return await run_in_threadpool(
-        verification.verify, context(request), collection, subject_id, image, min_face
+        questions.verify, context(request), collection, subject_id, image, min_face
     )
 
 
@@ -85,12 +82,12 @@ async def compare(request: Request, collection: Bound) -> Comparison:
     """Whether the one face of `source` is in `target`. Nobody need be enrolled."""
     async with bodies.read_form(request) as form:
         source, target = await bodies.one_file(form, "source"), await bodies.one_file(form, "target")
-        pick = parse_pick(bodies.text_of(form, "pick"))
-    return await run_in_threadpool(verification.compare, context(request), collection, source, target, pick)
+        pick = bodies.pick_of(form)
+    return await run_in_threadpool(questions.compare, context(request), collection, source, target, pick)
 
 
 @router.post("/detect", openapi_extra=_IMAGE)
 async def detect(request: Request, min_face: MinFace = None) -> Detection:
     """Every face in a photo, largest first."""
     image = await bodies.read_image(request)
-    return await run_in_threadpool(detection.detect, context(request), image, min_face)
+    return await run_in_threadpool(questions.detect, context(request), image, min_face)

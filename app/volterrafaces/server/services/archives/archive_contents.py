@@ -2,6 +2,7 @@
 
 import io
 from codecs import BOM_UTF8
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, TypeVar
@@ -12,18 +13,21 @@ from PIL import Image
 from pydantic import BaseModel, ValidationError
 
 from volterrafaces.datasets.zips import Archive, too_large
+from volterrafaces.detection.choice import is_same_face
 from volterrafaces.detection.faces import MAX_FACE_SIDE
 from volterrafaces.errors import InvalidError, ProductError, TooLargeError
 from volterrafaces.imaging.store import encode_png
-from volterrafaces.imaging.types import Box, FaceImage
+from volterrafaces.imaging.types import Box, FaceImage, FoundFace
 from volterrafaces.server.services.archives import archive_format as layout
 from volterrafaces.server.services.archives.archive_format import FaceRecord, Manifest, SubjectRecord
 from volterrafaces.server.services.enrollment.face_store import NewFace, Owner
+from volterrafaces.server.services.enrollment.repeats import LOSSY_DETECTOR
 
 Record = TypeVar("Record", bound=BaseModel)
 
 # Blank lines are passed over, but not without end.
 _MAX_LINES = 3 * layout.MAX_RECORDS
+_MAX_FACES_A_FILE = 1000
 
 
 class _Heading(BaseModel):
@@ -81,11 +85,11 @@ class Contents:
             png = self._archive.read(self._entry(path), layout.MAX_IMAGE_BYTES)
             image = _stored_image(png)
         pixels = np.asarray(image)
+        detector = LOSSY_DETECTOR if self.manifest.version == 1 and record.alignment else record.detector
         return NewFace(
             Owner(id=record.subject_id),
             record.sha256,
-            Box(*record.box),
-            FaceImage(pixels, record.alignment),
+            FoundFace(Box(*record.box), FaceImage(pixels, record.alignment), detector=detector),
             # An editor may have added EXIF or comments, which are never stored.
             encode_png(pixels) if image.info else png,
             kept={"id": record.id, "created_at": record.created_at},
@@ -121,8 +125,6 @@ class Contents:
                 raise TooLargeError(
                     "archive_too_large", f"An archive holds at most {layout.MAX_RECORDS:,} subjects or faces."
                 )
-            if manifest.face_count and manifest.collection.framing is None:
-                raise _invalid("A collection with faces needs a framing.")
         return manifest
 
     def _records(self, path: str, kind: type[Record]) -> Iterator[Record]:
@@ -153,15 +155,21 @@ class Contents:
     def _check_faces(self) -> list[str]:
         order = []
         ids: set[str] = set()
-        hashes: set[str] = set()
+        boxes: dict[str, list[Box]] = defaultdict(list)
         photos = self.manifest.collection.framing == "photos"
         for face in self.faces():
             _add_new(ids, face.id, "face id")
-            _add_new(hashes, face.sha256, "hash")
+            if any(is_same_face(Box(*face.box), other) for other in boxes[face.sha256]):
+                raise _invalid(f"The face {face.id} repeats another: it has the same hash and box.")
+            boxes[face.sha256].append(Box(*face.box))
+            if len(boxes[face.sha256]) > _MAX_FACES_A_FILE:
+                raise too_large(f"More than {_MAX_FACES_A_FILE:,} faces come from one file.")
             if face.subject_id not in self.subject_ids:
                 raise _invalid(f"The subject of the face {face.id} is not in the archive.")
-            if (face.alignment is not None) != photos:
-                raise _invalid(f"The face {face.id} needs an alignment if, and only if, it is from a photo.")
+            if face.alignment and not photos:
+                raise _invalid(
+                    f"The face {face.id} has an alignment, which a collection of crops has none of."
+                )
             if face.alignment and abs(complex(*face.alignment[:2])) < 1:
                 raise _invalid(f"The alignment of the face {face.id} makes it smaller than a pixel.")
             order.append(face.id)

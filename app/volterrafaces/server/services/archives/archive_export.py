@@ -1,7 +1,7 @@
 """A collection as a stream of ZIP bytes.
 
-One transaction copies the records aside. The images, which never change, follow in short transactions of
-their own, so that a slow client holds nothing of the database.
+One transaction copies the records aside. The images follow in short transactions of their own, so that a slow
+client holds nothing of the database.
 """
 
 import io
@@ -36,6 +36,8 @@ class _Snapshot:
     collection: Collection
     subjects: IO[bytes]
     faces: IO[bytes]
+    # The records of the faces that are written so far.
+    written: IO[bytes]
 
 
 class _Outlet(io.RawIOBase):
@@ -57,8 +59,8 @@ def export_collection(ctx: Context, ref: CollectionRef) -> Iterator[bytes]:
     """Whatever can be refused is refused here, before the first byte is asked for."""
     try:
         with ExitStack() as opened, ctx.db.read() as session:
-            subjects, faces = (opened.enter_context(SpooledTemporaryFile(_IN_MEMORY_BYTES)) for _ in range(2))
-            snapshot = _Snapshot(find_collection(session, ref), subjects, faces)
+            spools = (opened.enter_context(SpooledTemporaryFile(_IN_MEMORY_BYTES)) for _ in range(3))
+            snapshot = _Snapshot(find_collection(session, ref), *spools)
             _copy_records(session, snapshot)
             files = opened.pop_all()
     except OSError:
@@ -72,8 +74,8 @@ def export_collection(ctx: Context, ref: CollectionRef) -> Iterator[bytes]:
 def _copy_records(session: Session, snapshot: _Snapshot) -> None:
     subjects: AnySelect = select(Subject.id, Subject.name, Subject.display_name, Subject.enabled)
     subjects = subjects.add_columns(Subject.meta.label("metadata"), Subject.created_at)
-    faces: AnySelect = select(Face.id, Subject.id.label("subject_id"), Face.sha256, Face.box)
-    faces = faces.add_columns(FacePixels.alignment, Face.created_at).join_from(Face, Subject).join(FacePixels)
+    faces: AnySelect = select(Face.id, Subject.id.label("subject_id"), Face.sha256, Face.created_at)
+    faces = faces.join_from(Face, Subject)
     for table, query, file in ((Subject, subjects, snapshot.subjects), (Face, faces, snapshot.faces)):
         theirs = table.collection_pk == snapshot.collection.pk
         if (session.scalar(select(func.count()).where(theirs)) or 0) > layout.MAX_RECORDS:
@@ -98,34 +100,33 @@ def _stream(ctx: Context, snapshot: _Snapshot, files: ExitStack) -> Iterator[byt
 
 def _write(ctx: Context, snapshot: _Snapshot, archive: zipfile.ZipFile) -> Iterator[None]:
     """Pauses after each piece. The records go last, so that they can leave out what is erased meanwhile."""
-    erased: set[str] = set()
     subjects: set[str] = set()
     face_count = 0
     while batch := [from_json(line) for line in islice(snapshot.faces, _BATCH)]:
         images = _images(ctx, snapshot.collection, [face["id"] for face in batch])
         for face in batch:
-            if face["id"] in images:
-                archive.writestr(layout.image_path(face["subject_id"], face["id"]), images[face["id"]])
+            if image := images.get(face["id"]):
+                archive.writestr(layout.image_path(face["subject_id"], face["id"]), image.pop("png"))
+                snapshot.written.write(to_json(face | image) + b"\n")
                 subjects.add(face["subject_id"])
                 face_count += 1
-            else:
-                erased.add(face["id"])
         yield
     subjects |= _living_subjects(ctx, snapshot.collection)
     subjects &= {from_json(line)["id"] for line in snapshot.subjects}
     snapshot.subjects.seek(0)
-    snapshot.faces.seek(0)
+    snapshot.written.seek(0)
     kept_subjects = (line for line in snapshot.subjects if from_json(line)["id"] in subjects)
-    kept_faces = (line for line in snapshot.faces if from_json(line)["id"] not in erased)
     yield from _write_lines(archive, layout.SUBJECTS, kept_subjects)
-    yield from _write_lines(archive, layout.FACES, kept_faces)
+    yield from _write_lines(archive, layout.FACES, snapshot.written)
     archive.writestr(layout.MANIFEST, _manifest(snapshot.collection, len(subjects), face_count))
 
 
-def _images(ctx: Context, collection: Collection, ids: list[str]) -> dict[str, bytes]:
-    query = select(Face.id, FacePixels.png).join_from(Face, FacePixels)
+def _images(ctx: Context, collection: Collection, ids: list[str]) -> dict[str, dict[str, Any]]:
+    """With the fields that change when a finer copy replaces an image."""
+    query: AnySelect = select(Face.id, Face.box, Face.detector, FacePixels.alignment, FacePixels.png)
+    query = query.join_from(Face, FacePixels).where(Face.collection_pk == collection.pk, Face.id.in_(ids))
     with ctx.db.read() as session:
-        return dict(session.execute(query.where(Face.collection_pk == collection.pk, Face.id.in_(ids))).all())
+        return {row.id: row._asdict() for row in session.execute(query)}
 
 
 def _living_subjects(ctx: Context, collection: Collection) -> set[str]:

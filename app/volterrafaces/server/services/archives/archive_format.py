@@ -13,7 +13,7 @@ from volterrafaces.schemas.fields import Input
 from volterrafaces.schemas.subjects import SubjectCreate
 
 FORMAT = "volterrafaces"
-VERSION = 1
+VERSION = 2
 MANIFEST, SUBJECTS, FACES = "manifest.json", "subjects.jsonl", "faces.jsonl"
 
 # Export refuses a collection with more subjects or more faces, so that whatever it writes can be imported.
@@ -38,7 +38,7 @@ class CollectionRecord(CollectionCreate):
 
 class Manifest(Input):
     format: Literal["volterrafaces"]
-    version: Literal[1]
+    version: Literal[1, 2]
     exported_at: Moment
     collection: CollectionRecord
     subject_count: NonNegativeInt
@@ -55,6 +55,7 @@ class FaceRecord(Input):
     subject_id: Id
     sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
     box: tuple[Corner, Corner, Side, Side]
+    detector: str | None = Field(default=None, pattern=r"^[a-z0-9-]{1,32}$")
     alignment: tuple[Coefficient, Coefficient, Coefficient, Coefficient] | None
     created_at: Moment
 

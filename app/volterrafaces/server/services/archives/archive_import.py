@@ -23,7 +23,7 @@ from volterrafaces.server.services.archives.archive_contents import Contents
 from volterrafaces.server.services.catalog.collections import checked_options, get_collection
 from volterrafaces.server.services.catalog.subjects import search_text
 from volterrafaces.server.services.context import Context
-from volterrafaces.server.services.enrollment.face_store import FramingChangedError, store_faces
+from volterrafaces.server.services.enrollment.face_store import collection_changed, store_faces
 
 Item = TypeVar("Item")
 
@@ -43,14 +43,10 @@ def import_collection(ctx: Context, ref: CollectionRef, file: IO[bytes]) -> Impo
     try:
         ref, done = _begin(ctx, ref, contents)
         faces = _store_faces(ctx, ref, contents, done or 0)
-    except (IntegrityError, NotFoundError, FramingChangedError):
-        raise _overtaken() from None
+    except (IntegrityError, NotFoundError):
+        raise collection_changed() from None
     subjects = len(contents.subject_ids) if done is None else 0
     return Imported(collection=get_collection(ctx, ref), subjects_created=subjects, faces_created=faces)
-
-
-def _overtaken() -> ConflictError:
-    return ConflictError("collection_changed", "Someone else changed the collection during the import.")
 
 
 def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -93,9 +89,9 @@ def _begin(ctx: Context, ref: CollectionRef, contents: Contents) -> tuple[Collec
         if done is None:
             for field, value in settings.model_dump(exclude={"name", "framing_inferred"}).items():
                 setattr(collection, field, value)
-            if settings.framing_inferred:
-                # The first face will settle it, as it did before.
-                collection.framing = None
+            collection.framing_inferred = settings.framing_inferred and settings.framing == "crops"
+            if collection.framing_inferred and not contents.face_ids:
+                collection.framing, collection.framing_inferred = "photos", False
             session.add(collection)
             session.flush()
             _insert_subjects(session, collection, contents)
@@ -121,6 +117,6 @@ def _store_faces(ctx: Context, ref: CollectionRef, contents: Contents, done: int
     for batch in _batches(islice(contents.faces(), done, None), _FACE_BATCH):
         for outcome in store_faces(ctx, ref, framing, [contents.face(record) for record in batch]):
             if not isinstance(outcome, EnrolledFace):
-                raise _overtaken()
+                raise collection_changed()
             created += outcome.created
     return created

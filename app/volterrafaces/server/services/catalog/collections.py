@@ -89,7 +89,7 @@ def update_collection(ctx: Context, ref: CollectionRef, request: CollectionUpdat
     with ctx.db.write() as session:
         collection = find_collection(session, ref, lock=True)
         if "framing" in given:
-            _set_framing(collection, request.framing)
+            _set_framing(collection, given["framing"])
         if given.keys() & {"engine", "options"}:
             engine = given.get("engine", collection.engine)
             options = given.get("options", collection.options if engine == collection.engine else {})
@@ -100,7 +100,7 @@ def update_collection(ctx: Context, ref: CollectionRef, request: CollectionUpdat
         return _view(session, collection)
 
 
-def _set_framing(collection: Collection, framing: Framing | None) -> None:
+def _set_framing(collection: Collection, framing: Framing) -> None:
     if collection.active_model_id and framing != collection.framing:
         raise ConflictError(
             "collection_not_empty",

@@ -42,7 +42,7 @@ def _start_afresh(session: Session, collection: Collection) -> None:
     collection.active_model_id = None
     collection.epoch += 1
     if collection.framing_inferred:
-        collection.framing, collection.framing_inferred = None, False
+        collection.framing, collection.framing_inferred = "photos", False
 
 
 def erase_collection(session: Session, collection: Collection) -> None:

@@ -4,21 +4,18 @@ from functools import partial
 from typing import IO
 
 from volterrafaces.datasets.folders import sort_out
-from volterrafaces.datasets.framing_sample import typical_images
 from volterrafaces.datasets.zips import Archive, Limits
+from volterrafaces.detection.choice import Pick, Search
 from volterrafaces.errors import InvalidError, ProductError
 from volterrafaces.imaging.limits import MAX_BYTES
 from volterrafaces.schemas import file_results
 from volterrafaces.schemas.file_results import FileResult, FileResults
 from volterrafaces.server.db.lookup import CollectionRef
-from volterrafaces.server.db.state import read_state
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.enrollment.enrollment import Upload, enroll_each, owner_of
 from volterrafaces.server.services.enrollment.face_store import Outcome
-from volterrafaces.server.services.recognition.uploads import Pick
 
 LIMITS = Limits(entries=50_000, size=8 << 30)
-_BATCH = 128
 
 
 def enroll_archive(
@@ -40,15 +37,9 @@ def enroll_archive(
     if not uploads and not any(result.status == "refused" for result in results.values()):
         raise InvalidError("no_people", "The archive needs a folder for each person, as in ada/1.jpg.")
 
-    order = list(uploads)
-    if read_state(ctx.db, ref).framing is None:
-        first = [order[each] for each in typical_images([upload.read for upload in uploads.values()])]
-        order = list(dict.fromkeys(first + order))
-    for start in range(0, len(order), _BATCH):
-        batch = order[start : start + _BATCH]
-        outcomes = enroll_each(ctx, ref, [uploads[position] for position in batch], pick)
-        for position, outcome in zip(batch, outcomes, strict=True):
-            results[position] = _result(uploads[position], outcome)
+    outcomes = enroll_each(ctx, ref, list(uploads.values()), Search(pick=pick))
+    for (position, upload), outcome in zip(uploads.items(), outcomes, strict=True):
+        results[position] = _result(upload, outcome)
     return file_results.tally([results[position] for position in sorted(results)])
 
 

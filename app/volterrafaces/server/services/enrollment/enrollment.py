@@ -1,29 +1,26 @@
 """Enrolling uploaded images."""
 
-import hashlib
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
+from sqlalchemy import select
+
+from volterrafaces.detection.choice import Search
 from volterrafaces.errors import InvalidError, ProductError, UnavailableError
-from volterrafaces.imaging.quality import check_enrollable
+from volterrafaces.imaging.digest import digest_of
 from volterrafaces.imaging.store import encode_png
+from volterrafaces.recognizer import Recognizer
 from volterrafaces.schemas.faces import EnrolledFace, Enrollment, Rejection
 from volterrafaces.schemas.fields import subject_name
 from volterrafaces.server.db.lookup import CollectionRef, find
-from volterrafaces.server.db.state import CollectionState, read_state
+from volterrafaces.server.db.state import read_state
 from volterrafaces.server.db.tables import Subject
 from volterrafaces.server.services.context import Context
-from volterrafaces.server.services.enrollment.face_store import (
-    FramingChangedError,
-    NewFace,
-    Outcome,
-    Owner,
-    faces_by_hash,
-    repeated,
-    store_faces,
-)
-from volterrafaces.server.services.recognition.uploads import Pick, only_face, sight
+from volterrafaces.server.services.enrollment.face_store import NewFace, Outcome, Owner, store_faces
+from volterrafaces.server.services.enrollment.repeats import settled_repeat
+
+_BATCH = 128
+_NAMES_A_QUERY = 1000
 
 
 @dataclass(frozen=True)
@@ -35,19 +32,19 @@ class Upload:
     read: Callable[[], bytes]
 
 
-def owner_of(subject: str | None, subject_id: str | None) -> Owner:
+def owner_of(subject: str | None, subject_id: str | None, display_name: str | None = None) -> Owner:
     if (subject is None) == (subject_id is None):
         raise InvalidError(
             "subject_required", "Give either `subject`, a name that is not blank, or `subject_id`."
         )
-    return Owner(id=subject_id) if subject is None else Owner(name=subject_name(subject))
+    if subject is None:
+        return Owner(id=subject_id and subject_id.lower())
+    return Owner(name=subject_name(subject), display_name=display_name and subject_name(display_name))
 
 
-def enroll(
-    ctx: Context, ref: CollectionRef, uploads: Sequence[Upload], pick: Pick | None = None
-) -> Enrollment:
-    """Enroll what can be enrolled. If nothing can, the first refusal is the error."""
-    outcomes = enroll_each(ctx, ref, uploads, pick)
+def enroll(ctx: Context, ref: CollectionRef, uploads: Sequence[Upload], search: Search) -> Enrollment:
+    """Enroll what can be enrolled, in one transaction. If nothing can, the first refusal is the error."""
+    outcomes = list(enroll_each(ctx, ref, uploads, search, len(uploads)))
     refusals = [(u, o) for u, o in zip(uploads, outcomes, strict=True) if isinstance(o, ProductError)]
     rejected = [
         Rejection(
@@ -63,51 +60,59 @@ def enroll(
 
 
 def enroll_each(
-    ctx: Context, ref: CollectionRef, uploads: Sequence[Upload], pick: Pick | None = None
-) -> list[Outcome]:
-    """An outcome for each upload, in order. The accepted ones are stored in one transaction."""
-    while True:
-        with suppress(FramingChangedError):
-            return _attempt(ctx, read_state(ctx.db, ref), uploads, pick)
+    ctx: Context, ref: CollectionRef, uploads: Sequence[Upload], search: Search, batch_size: int = _BATCH
+) -> Iterator[Outcome]:
+    """An outcome for each upload, in order. Each batch commits by itself.
+
+    A name stands for the subject who had it at the start, or who was then made for it. So a person who is
+    deleted meanwhile does not come back, and one who is renamed stays one.
+    """
+    state = read_state(ctx.db, ref)
+    recognizer, ids = ctx.recognizer(state), _subject_ids(ctx, state.pk, {upload.owner for upload in uploads})
+    for start in range(0, len(uploads), batch_size):
+        batch = uploads[start : start + batch_size]
+        bound = (replace(each, owner=replace(each.owner, id=ids.get(each.owner))) for each in batch)
+        drafts = [_draft(ctx, state.pk, recognizer, upload, search) for upload in bound]
+        new = [draft for draft in drafts if isinstance(draft, NewFace)]
+        stored = iter(store_faces(ctx, ref, state.framing, new) if new else [])
+        for upload, draft in zip(batch, drafts, strict=True):
+            outcome = next(stored) if isinstance(draft, NewFace) else draft
+            if isinstance(outcome, EnrolledFace):
+                ids.setdefault(upload.owner, outcome.subject_id)
+            yield outcome
 
 
-def _attempt(
-    ctx: Context, state: CollectionState, uploads: Sequence[Upload], pick: Pick | None
-) -> list[Outcome]:
-    for id in {upload.owner.id for upload in uploads if upload.owner.id is not None}:
-        with ctx.db.read() as session:
-            find(session, Subject, state.pk, id)
-    framing, inferred = state.framing, state.framing_inferred or state.framing is None
-    drafts: list[Outcome | NewFace] = []
-    for upload in uploads:
-        try:
-            data = upload.read()
-            sha256 = hashlib.sha256(data).hexdigest()
-            if known := _already_enrolled(ctx, state, sha256, upload.owner):
-                drafts.append(known)
-                continue
-            sighting = sight(ctx, data, framing, inferred, pick=pick)
-            face = only_face(sighting.faces)
-            check_enrollable(face)
-        except UnavailableError:
-            raise
-        except ProductError as error:
-            # The traceback would keep the decoded image alive.
-            drafts.append(type(error)(error.code, error.detail, **error.extra))
-        else:
-            framing = sighting.framing
-            drafts.append(NewFace(upload.owner, sha256, face.box, face.image, encode_png(face.image.pixels)))
-    new = [draft for draft in drafts if isinstance(draft, NewFace)]
-    stored = iter(
-        store_faces(ctx, CollectionRef(state.name, state.pk), framing, new) if new and framing else []
-    )
-    return [next(stored) if isinstance(draft, NewFace) else draft for draft in drafts]
-
-
-def _already_enrolled(ctx: Context, state: CollectionState, sha256: str, owner: Owner) -> Outcome | None:
-    """Spares a repeated photo the search for faces. A crop is read faster than it is looked up."""
-    if state.framing != "photos":
-        return None
+def _subject_ids(ctx: Context, collection_pk: int, owners: set[Owner]) -> dict[Owner, str]:
+    by_name = {owner.name: owner for owner in owners if owner.name}
+    names = list(by_name)
     with ctx.db.read() as session:
-        existing = faces_by_hash(session, state.pk, [sha256]).get(sha256)
-    return repeated(existing, owner) if existing else None
+        ids = {owner: find(session, Subject, collection_pk, owner.id).id for owner in owners if owner.id}
+        for start in range(0, len(names), _NAMES_A_QUERY):
+            named = (
+                Subject.collection_pk == collection_pk,
+                Subject.name.in_(names[start : start + _NAMES_A_QUERY]),
+            )
+            ids |= {
+                by_name[name]: id
+                for name, id in session.execute(select(Subject.name, Subject.id).where(*named))
+            }
+    return ids
+
+
+def _draft(
+    ctx: Context, collection_pk: int, recognizer: Recognizer, upload: Upload, search: Search
+) -> Outcome | NewFace:
+    try:
+        data = upload.read()
+        sha256 = digest_of(data)
+        # A crop is read faster than it is looked up.
+        may_skip = upload.owner.id and not search.box and recognizer.store.framing == "photos"
+        if may_skip and (known := settled_repeat(ctx.db, collection_pk, sha256, upload.owner.id)):
+            return known
+        face = recognizer.enrollable(data, search)
+    except UnavailableError:
+        raise
+    except ProductError as error:
+        # The traceback would keep the decoded image alive.
+        return type(error)(error.code, error.detail, **error.extra)
+    return NewFace(upload.owner, sha256, face, encode_png(face.image.pixels))

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import delete, insert
 from sqlalchemy.orm import Session
 
 from volterrafaces.core.types import Bytes
-from volterrafaces.errors import ConflictError, ProductError
-from volterrafaces.imaging.types import Box, FaceImage, Framing
-from volterrafaces.schemas.faces import EnrolledFace, FaceView
+from volterrafaces.errors import ConflictError, NotFoundError, ProductError
+from volterrafaces.imaging.types import FoundFace, Framing
+from volterrafaces.schemas.faces import EnrolledFace
 from volterrafaces.schemas.subjects import SubjectCreate
 from volterrafaces.server.cache.live_model import LiveModel
 from volterrafaces.server.db.changes import announce, count_changes
+from volterrafaces.server.db.columns import new_id, now
 from volterrafaces.server.db.lookup import CollectionRef, find, find_collection, subject_named
 from volterrafaces.server.db.model_store import describe_model, preparation_key
 from volterrafaces.server.db.state import CollectionState, StaleStateError, with_fresh_state
@@ -23,17 +23,20 @@ from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog.faces import face_view
 from volterrafaces.server.services.catalog.subjects import add_subject
 from volterrafaces.server.services.context import Context
+from volterrafaces.server.services.enrollment.repeats import KnownFaces, is_poorer
+from volterrafaces.stores.base import Label, face_conflict, prepared
 
 
 @dataclass(frozen=True)
 class Owner:
-    """A subject by `id`, or by a tidy `name`, which is created if it is new."""
+    """A subject by `id`, or else by a tidy `name`. A new name makes a subject, with the `display_name`."""
 
     name: str | None = None
     id: str | None = None
+    display_name: str | None = None
 
-    def owns(self, face: FaceView) -> bool:
-        return face.subject_id == self.id.lower() if self.id else face.subject == self.name
+    def is_(self, subject: Subject) -> bool:
+        return subject.id == self.id if self.id else subject.name == self.name
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,7 @@ class NewFace:
 
     owner: Owner
     sha256: str
-    box: Box
-    image: FaceImage
+    found: FoundFace
     png: bytes
     kept: dict[str, Any] = field(default_factory=dict)
 
@@ -51,26 +53,9 @@ class NewFace:
 Outcome = EnrolledFace | ProductError
 
 
-class FramingChangedError(Exception):
-    """Another upload settled the collection's framing first, so the images must be read again."""
-
-
-def faces_by_hash(session: Session, collection_pk: int, hashes: Sequence[str]) -> dict[str, FaceView]:
-    query = select(Face, Subject).join_from(Face, Subject)
-    rows = session.execute(query.where(Face.collection_pk == collection_pk, Face.sha256.in_(hashes)))
-    return {face.sha256: face_view(face, subject) for face, subject in rows}
-
-
-def repeated(existing: FaceView, owner: Owner) -> Outcome:
-    """A file that is sent again succeeds, unless it is sent for someone else."""
-    if owner.owns(existing):
-        return EnrolledFace(**vars(existing), created=False)
+def collection_changed() -> ConflictError:
     return ConflictError(
-        "face_conflict",
-        f"This file is already enrolled for {existing.subject!r}.",
-        subject=existing.subject,
-        subject_id=existing.subject_id,
-        face_id=existing.id,
+        "collection_changed", "Someone else changed the collection meanwhile. Send it again."
     )
 
 
@@ -80,33 +65,36 @@ def store_faces(
     """Store faces that were read under `framing`, in one transaction."""
 
     def attempt(state: CollectionState) -> list[Outcome]:
-        live = ctx.cache.live(state, framing)
-        if state.framing not in (None, framing):
-            raise FramingChangedError
-        with ctx.decoding:
-            prepared = np.stack([live.model.engine.prepare(face.image) for face in faces])
-            vectors = live.model.project(prepared)
+        if state.framing != framing:
+            raise collection_changed()
+        live = ctx.cache.live(state)
+        features = prepared(live.model.engine, [face.found.image for face in faces])
+        vectors = live.model.project(features)
         with ctx.db.write() as session:
             collection = find_collection(session, ref, lock=True)
-            model_pk = _confirm_model(session, collection, state, live, framing)
-            outcomes, created = _insert_faces(session, collection, faces)
-            if created:
-                key = preparation_key(live.model.engine)
-                _insert_payloads(session, created, faces, key, prepared, model_pk, vectors)
-                announce(session, collection, Face.pk.in_(created.values()))
-                count_changes(collection, len(created))
+            _confirm_state(collection, state)
+            batch = _Batch(session, collection, faces)
+            outcomes = [batch.place(position) for position in range(len(faces))]
+            if batch.rows:
+                batch.write(
+                    _model_pk(session, collection, live),
+                    preparation_key(live.model.engine),
+                    features,
+                    vectors,
+                )
             return outcomes
 
     return with_fresh_state(ctx.db, ref, attempt)
 
 
-def _confirm_model(
-    session: Session, collection: Collection, state: CollectionState, live: LiveModel, framing: Framing
-) -> int:
-    """The row of the model that the vectors were made with. A first face makes the starter's."""
-    fields = ("pk", "active_model_id", "framing", "engine", "options")
+def _confirm_state(collection: Collection, state: CollectionState) -> None:
+    fields = ("active_model_id", "framing", "engine", "options")
     if any(getattr(collection, name) != getattr(state, name) for name in fields):
         raise StaleStateError
+
+
+def _model_pk(session: Session, collection: Collection, live: LiveModel) -> int:
+    """The row of the model that the vectors were made with. A first face makes the starter's."""
     if live.pk is not None:
         return live.pk
     starter = describe_model(collection, live.model, learned=False, changes=collection.changes)
@@ -114,70 +102,88 @@ def _confirm_model(
     session.add(starter)
     session.flush()
     collection.active_model_id = starter.id
-    collection.framing, collection.framing_inferred = framing, collection.framing is None
     return starter.pk
 
 
-def _owner_row(session: Session, collection: Collection, owner: Owner) -> Subject:
-    if owner.name is None:
-        return find(session, Subject, collection.pk, owner.id or "")
-    existing = subject_named(session, collection.pk, owner.name)
-    return existing or add_subject(session, collection, SubjectCreate(name=owner.name))
+class _Batch:
+    """The faces of one transaction. `rows` holds, by position, those that are to be written."""
 
+    def __init__(self, session: Session, collection: Collection, faces: Sequence[NewFace]) -> None:
+        self.rows: dict[int, Face] = {}
+        self._session, self._collection, self._faces = session, collection, faces
+        self._known = KnownFaces(session, collection.pk, {face.sha256 for face in faces})
+        self._subjects: dict[Owner, Subject] = {}
 
-def _insert_faces(
-    session: Session, collection: Collection, faces: Sequence[NewFace]
-) -> tuple[list[Outcome], dict[int, int]]:
-    """Each face's outcome, and the new rows' keys by position."""
-    known = faces_by_hash(session, collection.pk, [face.sha256 for face in faces])
-    firsts: dict[str, int] = {}
-    for position, face in enumerate(faces):
-        if face.sha256 not in known:
-            firsts.setdefault(face.sha256, position)
-    owners = dict.fromkeys(faces[position].owner for position in firsts.values())
-    subjects = {owner: _owner_row(session, collection, owner) for owner in owners}
-    rows = {}
-    for position in firsts.values():
-        face = faces[position]
-        rows[position] = Face(
-            collection_pk=collection.pk,
-            subject_pk=subjects[face.owner].pk,
+    def place(self, position: int) -> Outcome:
+        face = self._faces[position]
+        if repeat := self._known.at(face.sha256, face.found.box):
+            return self._repeat(position, *repeat)
+        try:
+            subject = self._subject(face.owner)
+        except NotFoundError:
+            return NotFoundError("subject_not_found", "The subject was deleted or merged during the upload.")
+        row = self._add(position, subject, {"id": new_id(), "created_at": now()} | face.kept)
+        audit.record(self._session, "face.create", self._collection, row.id)
+        return EnrolledFace(**vars(face_view(row, subject)), created=True)
+
+    def _repeat(self, position: int, row: Face, subject: Subject) -> Outcome:
+        """It succeeds, unless it is sent for someone else. A finer copy takes the stored one's place."""
+        face, session = self._faces[position], self._session
+        if not face.owner.is_(subject):
+            return face_conflict(Label(subject.id, subject.name), row.id)
+        if row not in self.rows.values() and is_poorer(session, row, face.found):
+            # A new row, under the old id, so that nothing computed from the old pixels can outlive them.
+            announce(session, self._collection, Face.pk == row.pk)
+            session.execute(delete(Face).where(Face.pk == row.pk))
+            self._known.by_hash[face.sha256].remove((row, subject))
+            row = self._add(position, subject, {"id": row.id, "created_at": row.created_at})
+            audit.record(session, "face.update", self._collection, row.id)
+        return EnrolledFace(**vars(face_view(row, subject)), created=False)
+
+    def _subject(self, owner: Owner) -> Subject:
+        session, collection = self._session, self._collection
+        if owner not in self._subjects:
+            if owner.id or owner.name is None:
+                subject = find(session, Subject, collection.pk, owner.id or "")
+            else:
+                subject = subject_named(session, collection.pk, owner.name) or add_subject(
+                    session, collection, SubjectCreate(name=owner.name, display_name=owner.display_name)
+                )
+            self._subjects[owner] = subject
+        return self._subjects[owner]
+
+    def _add(self, position: int, subject: Subject, identity: dict[str, Any]) -> Face:
+        face = self._faces[position]
+        self.rows[position] = row = Face(
+            collection_pk=self._collection.pk,
+            subject_pk=subject.pk,
             sha256=face.sha256,
-            box=list(vars(face.box).values()),
-            **face.kept,
+            box=list(vars(face.found.box).values()),
+            detector=face.found.detector,
+            **identity,
         )
-    session.add_all(rows.values())
-    session.flush()
-    for position, row in rows.items():
-        known[row.sha256] = face_view(row, subjects[faces[position].owner])
-        audit.record(session, "face.create", collection, row.id)
-    outcomes = [
-        EnrolledFace(**vars(known[face.sha256]), created=True)
-        if position in rows
-        else repeated(known[face.sha256], face.owner)
-        for position, face in enumerate(faces)
-    ]
-    return outcomes, {position: row.pk for position, row in rows.items()}
+        self._known.by_hash[face.sha256].append((row, subject))
+        return row
 
-
-def _insert_payloads(
-    session: Session,
-    created: dict[int, int],
-    faces: Sequence[NewFace],
-    preparation: str,
-    prepared: Bytes,
-    model_pk: int,
-    vectors: Bytes,
-) -> None:
-    connection, new = session.connection(), created.items()
-    connection.execute(
-        insert(FacePixels),
-        [{"face_pk": pk, "alignment": faces[i].image.alignment, "png": faces[i].png} for i, pk in new],
-    )
-    connection.execute(
-        insert(PreparedFace),
-        [{"face_pk": pk, "preparation": preparation, "data": prepared[i].tobytes()} for i, pk in new],
-    )
-    connection.execute(
-        insert(Vector), [{"face_pk": pk, "model_pk": model_pk, "data": vectors[i].tobytes()} for i, pk in new]
-    )
+    def write(self, model_pk: int, preparation: str, features: Bytes, vectors: Bytes) -> None:
+        session, faces = self._session, self._faces
+        session.add_all(self.rows.values())
+        session.flush()
+        connection, new = session.connection(), [(i, row.pk) for i, row in self.rows.items()]
+        connection.execute(
+            insert(FacePixels),
+            [
+                {"face_pk": pk, "alignment": faces[i].found.image.alignment, "png": faces[i].png}
+                for i, pk in new
+            ],
+        )
+        connection.execute(
+            insert(PreparedFace),
+            [{"face_pk": pk, "preparation": preparation, "data": features[i].tobytes()} for i, pk in new],
+        )
+        connection.execute(
+            insert(Vector),
+            [{"face_pk": pk, "model_pk": model_pk, "data": vectors[i].tobytes()} for i, pk in new],
+        )
+        announce(session, self._collection, Face.pk.in_([pk for _, pk in new]))
+        count_changes(self._collection, len(new))

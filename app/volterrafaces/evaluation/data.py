@@ -12,13 +12,16 @@ from numpy.typing import NDArray
 
 from volterrafaces.core.types import Progress, no_progress
 from volterrafaces.datasets.folders import walk
-from volterrafaces.datasets.framing_sample import usual_framing
-from volterrafaces.detection.faces import MAX_FACE_SIDE, central_face
+from volterrafaces.detection.choice import Search
+from volterrafaces.detection.faces import MAX_FACE_SIDE
 from volterrafaces.errors import InvalidError, ProductError, UnreadableError
+from volterrafaces.evaluation.framing import usual_framing
+from volterrafaces.imaging.grey_levels import GreyLevels
 from volterrafaces.imaging.limits import MAX_BYTES
 from volterrafaces.imaging.render import render
 from volterrafaces.imaging.resample import fit_within
-from volterrafaces.imaging.types import FaceImage, Framing, Pixels
+from volterrafaces.imaging.types import Box, FaceImage, FoundFace, Framing
+from volterrafaces.recognizer import Recognizer
 
 _NO_FACE = "No face was found. If the images are tight crops, pass --framing crops."
 
@@ -30,6 +33,10 @@ class Sample:
     source: str
     person: str
     face: FaceImage
+
+    @property
+    def found(self) -> FoundFace:
+        return FoundFace(Box(0, 0, self.face.pixels.shape[1], self.face.pixels.shape[0]), self.face)
 
 
 @dataclass(frozen=True)
@@ -90,11 +97,11 @@ def _load_folder(root: Path, framing: Framing | None, progress: Progress, level:
     skipped = {entry.path: "The file is in nobody's folder." for entry in entries if entry.skipped == "loose"}
     people = {entry.path: entry.person for entry in entries if entry.person is not None}
     framing = framing or usual_framing([partial(_read, root / path) for path in people])[0]
-    samples = []
+    finder, samples = Recognizer("volterra", framing=framing), []
     for done, (path, person) in enumerate(people.items()):
         try:
-            if face := central_face(_read(root / path), framing):
-                samples.append(Sample(path, person, face))
+            if faces := finder.find(_read(root / path), Search(pick="central")):
+                samples.append(Sample(path, person, faces[0].image))
             else:
                 skipped[path] = _NO_FACE
         except ProductError as error:
@@ -115,7 +122,7 @@ def _load_mat(path: Path, shape: tuple[int, int] | None) -> Dataset:
         raise _malformed(
             path, f"its images have {rows.shape[1]} pixels, which is not {form}. Pass --shape WIDTHxHEIGHT"
         )
-    images = _grey_levels(rows).reshape(-1, width, height).swapaxes(1, 2)
+    images = GreyLevels.of(rows)(rows).reshape(-1, width, height).swapaxes(1, 2)
     samples = [
         Sample(str(row), f"{label:.15g}", FaceImage(fit_within(np.ascontiguousarray(image), MAX_FACE_SIDE)))
         for row, (label, image) in enumerate(zip(labels.tolist(), images, strict=True), 1)
@@ -143,14 +150,6 @@ def _read_mat(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
     if len(rows) != len(labels):
         raise _malformed(path, f"`fea` has {len(rows)} rows, but `gnd` has {len(labels)} labels")
     return rows, labels
-
-
-def _grey_levels(rows: NDArray[Any]) -> Pixels:
-    """Levels within 0 to 255 stay as they are. Any other range, such as 0 to 1, is stretched to that."""
-    low, high = min(float(rows.min()), 0), float(rows.max())
-    if low < 0 or not 1 < high <= 255:
-        rows = (rows - low) * (255 / ((high - low) or 1))
-    return rows if rows.dtype == np.uint8 else np.rint(rows).astype(np.uint8)
 
 
 def _malformed(path: Path, why: str) -> UnreadableError:

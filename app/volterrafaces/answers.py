@@ -1,0 +1,151 @@
+"""What a `Recognizer` returns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Generic, TypeVar
+
+from volterrafaces.gallery.results import Decision
+from volterrafaces.imaging.decode import ImageInput
+from volterrafaces.imaging.types import Box, FoundFace
+
+Face = TypeVar("Face")
+
+
+class _Answer:
+    """A `repr` with scores at three decimals."""
+
+    def __repr__(self: Any) -> str:
+        values = ((each.name, getattr(self, each.name)) for each in fields(self) if each.repr)
+        shown = (
+            f"{name}={round(value, 3) if isinstance(value, float) else value!r}" for name, value in values
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+@dataclass(frozen=True, repr=False)
+class Candidate(_Answer):
+    """`votes` counts the patches that prefer this subject."""
+
+    subject: str
+    subject_id: str = field(repr=False)
+    score: float
+    votes: int
+
+
+@dataclass(frozen=True, repr=False)
+class PatchVote(_Answer):
+    """A patch, in shares of the aligned face, the subject that it prefers, and how strongly (0 to 1)."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    subject: str
+    subject_id: str = field(repr=False)
+    strength: float
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(_Answer):
+    """`margin` is the first candidate's lead, and None when there is no runner-up."""
+
+    patches: tuple[PatchVote, ...] = field(repr=False)
+    closest_face_id: str
+    margin: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class IdentifiedFace(_Answer):
+    """`subject` is None unless `decision` is "match". Strangers have `candidates` too."""
+
+    box: Box
+    turn: int = field(repr=False)
+    decision: Decision
+    subject: str | None
+    subject_id: str | None = field(repr=False)
+    score: float
+    threshold: float
+    candidates: tuple[Candidate, ...] = field(repr=False)
+    explanation: Explanation | None = field(repr=False)
+    found: FoundFace = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True, repr=False)
+class _Verdict(_Answer):
+    match: bool
+    score: float
+    threshold: float
+
+    def __bool__(self) -> bool:
+        return self.match
+
+
+@dataclass(frozen=True, repr=False)
+class VerifiedFace(_Verdict):
+    """True, in an `if`, only when it is a match."""
+
+    box: Box
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(_Verdict):
+    """The best of `faces`, which are those of the second image. True, in an `if`, only when it is a match."""
+
+    source_box: Box
+    faces: tuple[VerifiedFace, ...] = field(repr=False)
+
+
+@dataclass(frozen=True, repr=False)
+class EnrolledFace(_Answer):
+    """`created` is False when the face was enrolled already."""
+
+    id: str
+    subject: str
+    box: Box
+    created: bool
+
+
+@dataclass(frozen=True, repr=False)
+class _Faces(_Answer, Sequence[Face], Generic[Face]):
+    """The faces of one image, largest first. A notebook shows them drawn on it."""
+
+    faces: tuple[Face, ...]
+    image: ImageInput = field(repr=False, compare=False)
+
+    def __len__(self) -> int:
+        return len(self.faces)
+
+    def __iter__(self) -> Iterator[Face]:
+        return iter(self.faces)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.faces[index]
+
+    def _labels(self) -> list[tuple[Box, str, bool]]:
+        raise NotImplementedError
+
+    def picture(self) -> bytes:
+        """A JPEG of the image with its faces marked."""
+        from volterrafaces.imaging.draw import annotate
+
+        return annotate(self.image, self._labels())
+
+    _repr_jpeg_ = picture
+
+
+@dataclass(frozen=True, repr=False)
+class Detection(_Faces[FoundFace]):
+    """Any question takes one in place of an image, and then does not search again."""
+
+    def _labels(self) -> list[tuple[Box, str, bool]]:
+        return [(face.box, str(number), True) for number, face in enumerate(self)]
+
+
+@dataclass(frozen=True, repr=False)
+class Identification(_Faces[IdentifiedFace]):
+    """`model_version` counts the trainings. 0 is the built-in starter."""
+
+    model_version: int = field(repr=False)
+
+    def _labels(self) -> list[tuple[Box, str, bool]]:
+        return [(face.box, face.subject or face.decision, face.decision == "match") for face in self]

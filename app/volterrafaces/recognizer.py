@@ -1,0 +1,254 @@
+"""The one pipeline: image, faces, features, gallery, decision."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self, get_args
+
+import numpy as np
+
+from volterrafaces import answers
+from volterrafaces.answers import Comparison, Detection, EnrolledFace, Identification, VerifiedFace
+from volterrafaces.core.types import Bytes, Floats
+from volterrafaces.core.voting import unit_length
+from volterrafaces.detection.choice import Pick, Search, choose, only_face, some_faces
+from volterrafaces.detection.framing import framed_faces
+from volterrafaces.engines.registry import DEFAULT_ENGINE, EngineName, create_engine
+from volterrafaces.errors import InvalidError
+from volterrafaces.gallery import results
+from volterrafaces.imaging.decode import ImageInput, Photo, open_photo
+from volterrafaces.imaging.digest import digest_of
+from volterrafaces.imaging.quality import check_enrollable
+from volterrafaces.imaging.types import Box, FoundFace, Framing
+from volterrafaces.naming import identified, most_alike, verified
+from volterrafaces.schemas.fields import checked_rate, subject_name
+from volterrafaces.stores import saved
+from volterrafaces.stores.base import Store, face_conflict, prepared
+from volterrafaces.stores.memory import MemoryStore
+from volterrafaces.training.parallel import parallel_map
+from volterrafaces.training.report import Report
+
+# An image, or the faces that `detect` found in it.
+Probe = ImageInput | Detection
+# Held around all work on an image's pixels, by a caller who must bound its memory.
+Gate = Callable[[Photo], AbstractContextManager[Any]]
+PathInput = str | os.PathLike[str]
+
+_BATCH = 64
+
+
+class Recognizer:
+    """Enrolls labelled faces and identifies new ones. Threads may share it.
+
+    An image is a path, bytes, a Pillow image or a uint8 array, grey or RGB. `framing="crops"` takes each
+    image as one face. `false_match_rate` is the share of strangers that may be named.
+    """
+
+    def __init__(
+        self,
+        engine: EngineName = DEFAULT_ENGINE,
+        *,
+        framing: Framing = "photos",
+        false_match_rate: float = 0.01,
+        models_dir: PathInput | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        if framing not in get_args(Framing):
+            raise InvalidError("invalid_request", "`framing` must be 'photos' or 'crops'.")
+        chosen = create_engine(engine, options or {}, framing, _folder(models_dir))
+        chosen.check_ready()
+        self._attach(MemoryStore(chosen), checked_rate(false_match_rate), nullcontext)
+
+    @classmethod
+    def over(cls, store: Store, false_match_rate: float = 0.01, gate: Gate = nullcontext) -> Self:
+        """A recognizer that answers from faces which are kept elsewhere, as the service's are."""
+        recognizer = cls.__new__(cls)
+        recognizer._attach(store, false_match_rate, gate)
+        return recognizer
+
+    def _attach(self, store: Store, false_match_rate: float, gate: Gate) -> None:
+        self.store = store
+        self.false_match_rate = false_match_rate
+        self._gate = gate
+
+    def __repr__(self) -> str:
+        if not isinstance(store := self.store, MemoryStore):
+            return super().__repr__()
+        return (
+            f"<Recognizer: {store.engine.name}, {store.framing}, {len(store.faces)} faces of "
+            f"{len(store.subjects)} subjects, false_match_rate={self.false_match_rate:g}>"
+        )
+
+    @property
+    def subjects(self) -> list[str]:
+        """The enrolled names, oldest first."""
+        return [label.name for label in self._memory.subjects.values()]
+
+    def enroll(
+        self,
+        subject: str,
+        image: ImageInput,
+        *,
+        pick: Pick | None = None,
+        box: Box | Sequence[int] | None = None,
+    ) -> EnrolledFace:
+        """Add the image's face to `subject`, who is identifiable at once. Adding it again changes nothing.
+
+        Of several faces, `pick` takes the "largest" or the "central" one, and `box` (x, y, width, height) the
+        one that overlaps it most.
+        """
+        store, name = self._memory, subject_name(subject)
+        face = self.enrollable(image, Search(pick=pick, box=None if box is None else Box.of(box)))
+        digest = digest_of(image)
+        with store.lock:
+            repeat = store.repeat_of(digest, face.box)
+            stored = repeat or store.add(name, face, digest)
+            if (owner := store.subjects[stored.subject]).name != name:
+                raise face_conflict(owner, stored.id)
+        return EnrolledFace(stored.id, name, stored.found.box, created=repeat is None)
+
+    def remove(self, subject: str, face_id: str | None = None) -> int:
+        """Forget a subject, or one of their faces. Returns the number of faces removed."""
+        return self._memory.remove(self.store.subject_key(subject), face_id)
+
+    def train(self) -> Report:
+        """Learn kernels and a threshold from the enrolled faces. It is optional, and can be repeated."""
+        if not self._memory.faces:
+            raise InvalidError("no_faces", "There is nothing to learn from. Enroll some faces first.")
+        with parallel_map(os.cpu_count() or 1) as map:
+            return self._memory.train(self._rate(None), map)
+
+    def save(self, path: PathInput) -> None:
+        """Write the faces and the model to one file. A model that knew a removed face is retrained first."""
+        if self._memory.knows_removed:
+            self.train()
+        saved.save(self._memory, self.false_match_rate, Path(path).expanduser())
+
+    @classmethod
+    def load(cls, path: PathInput, *, models_dir: PathInput | None = None) -> Self:
+        return cls.over(*saved.load(Path(path).expanduser(), _folder(models_dir)))
+
+    def detect(self, image: ImageInput, *, min_face: int | None = None) -> Detection:
+        """Every face, largest first. `min_face` is the smallest to look for, in pixels."""
+        return self.find(image, Search(min_face))
+
+    def find(self, image: Probe, search: Search) -> Detection:
+        """The faces that `search` asks for."""
+        if isinstance(image, Detection):
+            return image
+        photo = open_photo(image)
+        with self._gate(photo):
+            faces = framed_faces(photo, self.store.framing, search, self.store.only_small_crops)
+        return Detection(tuple(choose(faces, photo.width, photo.height, search)), image)
+
+    def enrollable(self, image: Probe, search: Search) -> FoundFace:
+        """The one face that an enrollment takes from the image. Raises if there is none fit for a gallery."""
+        face = only_face(self.find(image, search))
+        check_enrollable(face)
+        return face
+
+    def identify(
+        self,
+        image: Probe,
+        *,
+        top_k: int = 5,
+        explain: bool = False,
+        min_face: int | None = None,
+        false_match_rate: float | None = None,
+    ) -> Identification:
+        """A decision and `top_k` candidates for every face. `false_match_rate` may only be made stricter."""
+        (answer,) = self.identify_all(
+            [image], top_k=top_k, explain=explain, min_face=min_face, false_match_rate=false_match_rate
+        )
+        return answer
+
+    def identify_all(
+        self,
+        images: Iterable[Probe],
+        *,
+        top_k: int = 5,
+        explain: bool = False,
+        min_face: int | None = None,
+        false_match_rate: float | None = None,
+    ) -> Iterator[Identification]:
+        """As `identify` for each image in turn, and faster."""
+        if top_k < 1:
+            raise InvalidError("invalid_request", "`top_k` must be 1 or more.")
+        rate, search, rest = self._rate(false_match_rate), Search(min_face), iter(images)
+        while batch := [self.find(image, search) for image in islice(rest, _BATCH)]:
+            features = [self._features(found) if found else None for found in batch]
+            with self.store.gallery() as gallery:
+                named = [
+                    () if rows is None else self._named(found, gallery.identify(rows, rate, top_k, explain))
+                    for found, rows in zip(batch, features, strict=True)
+                ]
+            for found, faces in zip(batch, named, strict=True):
+                yield Identification(faces, found.image, self.store.version)
+
+    def verify(
+        self,
+        subject: str,
+        image: Probe,
+        *,
+        min_face: int | None = None,
+        false_match_rate: float | None = None,
+    ) -> VerifiedFace:
+        """Whether the image shows `subject`. Of several faces, the most alike answers."""
+        return most_alike(self.verify_each(subject, self.find(image, Search(min_face)), false_match_rate))
+
+    def verify_each(
+        self, subject: str, faces: Detection, false_match_rate: float | None = None
+    ) -> tuple[VerifiedFace, ...]:
+        key, rate = self.store.subject_key(subject), self._rate(false_match_rate)
+        rows = self._features(some_faces(faces))
+        with self.store.gallery() as gallery:
+            verdicts = [gallery.verify(row[None], key, rate) for row in rows]
+        return tuple(map(verified, verdicts, faces))
+
+    def compare(
+        self, source: Probe, target: Probe, *, pick: Pick | None = None, false_match_rate: float | None = None
+    ) -> Comparison:
+        """Whether the one face of `source` is in `target`. Nobody need be enrolled."""
+        rate, search = self._rate(false_match_rate), Search(pick=pick)
+        reference, faces = only_face(self.find(source, search)), some_faces(self.find(target, search))
+        rows = self._features([reference, *faces])
+        with self.store.gallery() as gallery:
+            verdicts = gallery.compare(rows[0], rows[1:], rate)
+        each = tuple(verified(*pair, reference) for pair in zip(verdicts, faces, strict=True))
+        best = most_alike(each)
+        return Comparison(best.match, best.score, best.threshold, reference.box, each)
+
+    def embed(self, image: Probe) -> Floats:
+        """A unit vector for each face, (faces, d), comparable only with others of the same model."""
+        model = self.store.model
+        rows = model.sketch(model.project(self._features(some_faces(self.find(image, Search())))))
+        assert rows is not None
+        return unit_length(rows.astype(np.float32))
+
+    @property
+    def _memory(self) -> MemoryStore:
+        if not isinstance(self.store, MemoryStore):
+            raise TypeError("This recognizer only reads its store.")
+        return self.store
+
+    def _rate(self, asked: float | None) -> float:
+        rate = checked_rate(self.false_match_rate if asked is None else asked)
+        if rate > self.false_match_rate:
+            raise InvalidError(
+                "rate_too_loose", f"`false_match_rate` may be {self.false_match_rate:g}, as set, or stricter."
+            )
+        return rate
+
+    def _features(self, faces: Sequence[FoundFace]) -> Bytes:
+        return prepared(self.store.model.engine, [face.image for face in faces])
+
+    def _named(
+        self, faces: Sequence[FoundFace], verdicts: Sequence[results.Identification]
+    ) -> tuple[answers.IdentifiedFace, ...]:
+        return tuple(identified(self.store, *pair) for pair in zip(verdicts, faces, strict=True))
+
+
+def _folder(path: PathInput | None) -> Path | None:
+    return None if path is None else Path(path).expanduser()

@@ -1,0 +1,51 @@
+"""Faces that are sent again: the same file, with a box on the same face."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from volterrafaces.detection.choice import is_same_face
+from volterrafaces.imaging.types import Box, FoundFace
+from volterrafaces.schemas.faces import EnrolledFace
+from volterrafaces.server.db.database import Database
+from volterrafaces.server.db.prepared import face_image
+from volterrafaces.server.db.tables import Face, FacePixels, Subject
+from volterrafaces.server.services.catalog.faces import face_view
+
+# Release 0.1.0 stored this detector's faces from a reduced decode, so their files may hold more detail.
+LOSSY_DETECTOR = "hog"
+# A copy with this many times the width is worth a new training.
+_FINER = 1.1
+
+
+class KnownFaces:
+    """A collection's faces from some files."""
+
+    def __init__(self, session: Session, collection_pk: int, hashes: Collection[str]) -> None:
+        self.by_hash: dict[str, list[tuple[Face, Subject]]] = defaultdict(list)
+        query = select(Face, Subject).join_from(Face, Subject).order_by(Face.pk)
+        for face, subject in session.execute(
+            query.where(Face.collection_pk == collection_pk, Face.sha256.in_(hashes))
+        ):
+            self.by_hash[face.sha256].append((face, subject))
+
+    def at(self, sha256: str, box: Box) -> tuple[Face, Subject] | None:
+        return next((pair for pair in self.by_hash[sha256] if is_same_face(Box(*pair[0].box), box)), None)
+
+
+def is_poorer(session: Session, stored: Face, found: FoundFace) -> bool:
+    pixels = face_image(session.get_one(FacePixels, stored.pk)).pixels
+    return max(found.image.pixels.shape[:2]) >= _FINER * max(pixels.shape[:2])
+
+
+def settled_repeat(
+    db: Database, collection_pk: int, sha256: str, subject_id: str | None
+) -> EnrolledFace | None:
+    """The subject's face from this file, if a new search could add nothing to it."""
+    with db.read() as session:
+        for face, subject in KnownFaces(session, collection_pk, [sha256]).by_hash[sha256]:
+            if subject.id == subject_id and face.detector != LOSSY_DETECTOR:
+                return EnrolledFace(**vars(face_view(face, subject)), created=False)
+    return None

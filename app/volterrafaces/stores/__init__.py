@@ -1,0 +1,1 @@
+"""Where a `Recognizer` finds its model and its enrolled faces."""
