@@ -13,7 +13,6 @@ from volterrafaces.imaging.formats.base import exif_orientation
 from volterrafaces.imaging.formats.identify import domain_errors, open_file
 from volterrafaces.imaging.levels import eight_bit
 from volterrafaces.imaging.limits import MAX_BYTES, check_size
-from volterrafaces.imaging.limits import MAX_SIDE as MAX_SIDE
 from volterrafaces.imaging.resample import resize
 from volterrafaces.imaging.types import Pixels
 

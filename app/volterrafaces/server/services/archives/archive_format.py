@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field, NonNegativeInt, StrictBool
 
 from volterrafaces.datasets.zips import Limits
 from volterrafaces.detection.faces import MAX_FACE_SIDE
-from volterrafaces.imaging.decode import MAX_SIDE
+from volterrafaces.imaging.limits import MAX_SIDE
 from volterrafaces.schemas.collections import CollectionCreate
 from volterrafaces.schemas.fields import Input
 from volterrafaces.schemas.subjects import SubjectCreate

@@ -1,9 +1,8 @@
-"""Enrolling a ZIP that holds a folder a person."""
+"""Enrolling a ZIP of people's folders, or of files that are named after them."""
 
 from functools import partial
 from typing import IO
 
-from volterrafaces.datasets.folders import sort_out
 from volterrafaces.datasets.zips import Archive, Limits
 from volterrafaces.detection.choice import Pick, Search
 from volterrafaces.errors import InvalidError, ProductError
@@ -19,13 +18,18 @@ LIMITS = Limits(entries=50_000, size=8 << 30)
 
 
 def enroll_archive(
-    ctx: Context, ref: CollectionRef, file: IO[bytes], pick: Pick | None = None
+    ctx: Context,
+    ref: CollectionRef,
+    file: IO[bytes],
+    pick: Pick | None = None,
+    person_level: int | None = None,
+    names_from_files: bool = False,
 ) -> FileResults:
     """Each batch commits by itself. Sending the archive again makes no duplicates, and adds what is left."""
     archive = Archive(file, LIMITS)
     results: dict[int, FileResult] = {}
     uploads: dict[int, Upload] = {}
-    for position, entry in enumerate(sort_out(path for path, _ in archive.files)):
+    for position, entry in enumerate(archive.entries(person_level, names_from_files)):
         if entry.person is None:
             results[position] = file_results.skipped(entry)
             continue
