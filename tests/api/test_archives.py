@@ -104,9 +104,14 @@ def large_export(sqlite_server):
     return export(collection)
 
 
-@pytest.mark.parametrize("image", [orl, lambda *face: orl_photo(face)], ids=["crops", "photos"])
-def test_a_collection_moves_to_postgres_and_back_with_the_same_answers(sqlite_server, postgres_server, image):
-    source = Collection.create(sqlite_server.http, false_match_rate=0.05, options={"mirror": True})
+@pytest.mark.parametrize("framing", ["crops", "photos"])
+def test_a_collection_moves_to_postgres_and_back_with_the_same_answers(
+    sqlite_server, postgres_server, framing
+):
+    image = orl if framing == "crops" else lambda *face: orl_photo(face)
+    source = Collection.create(
+        sqlite_server.http, framing=framing, false_match_rate=0.05, options={"mirror": True}
+    )
     for person, name in enumerate(NAMES, 1):
         source.enroll(name, *(image(person, shot) for shot in (1, 2, 3)))
     metadata = {"n": 2**70, "f": 0.1, "text": "é\n\x00\u2028", "list": [None, True]}
@@ -172,7 +177,7 @@ def test_a_bad_archive_changes_nothing(server, small_export):
     second_face = json.loads(files["faces.jsonl"].splitlines()[1])
     cases = [
         ("not_an_export", {"ada/1.png": orl(1, 1)}),
-        ("archive_too_new", edited(files, "manifest.json", version=2, novelty=1)),
+        ("archive_too_new", edited(files, "manifest.json", version=3, novelty=1)),
         ("invalid_options", edited(files, "manifest.json", collection=settings | {"options": {"no": 1}})),
     ] + [
         ("invalid_archive", each)
@@ -183,7 +188,7 @@ def test_a_bad_archive_changes_nothing(server, small_export):
             {path: data for path, data in files.items() if path != last_image},
             edited(files, "manifest.json", face_count=5),
             edited(files, "manifest.json", collection=settings | {"false_match_rate": 1}),
-            edited(files, "manifest.json", collection=settings | {"framing": "photos"}),
+            edited(files, "faces.jsonl", alignment=[30, 0, 5, 5]),
             edited(files, "subjects.jsonl", name="a\x00"),
             edited(files, "subjects.jsonl", name=" s2 "),
             edited(files, "subjects.jsonl", metadata="x" * 20_000),
@@ -319,12 +324,11 @@ def test_entries_that_cannot_be_unpacked_are_refused_one_by_one(sqlite_server):
     ]
 
 
-def test_a_sample_decides_the_framing_and_pick_the_face(sqlite_server):
-    collection = Collection.create(sqlite_server.http)
+def test_pick_chooses_the_face_in_an_archive(sqlite_server):
+    collection = Collection.create(sqlite_server.http, framing="photos")
     files = {"ada/0.png": orl(1, 1), "ada/1.png": orl_photo((1, 2)), "bob/two.png": orl_photo((2, 1), (3, 1))}
     two = bulk(collection, zipped(files))["files"][2]
     assert (two["code"], len(two["boxes"])) == ("multiple_faces", 2)
-    assert collection.state()["framing"] == "photos"
     assert outcomes(bulk(collection, zipped(files), pick="largest"))["bob/two.png"] == "enrolled"
 
 

@@ -57,7 +57,6 @@ def test_good_files_are_kept_when_others_are_rejected(collection):
         (lambda: orl(1, 1)[:2000], 415, "corrupt_image"),
         (lambda: bytes(33 << 20), 413, "image_too_large"),
         (lambda: encode(np.full((64, 64), 128, np.uint8)), 422, "face_blank"),
-        (lambda: encode(np.full((300, 300), 128, np.uint8)), 422, "no_face"),
     ],
 )
 def test_a_bad_image_is_refused_by_its_cause_and_changes_nothing(collection, make, status, code):
@@ -107,6 +106,7 @@ def test_no_upload_changes_what_a_collection_accepts(server, body):
     name = uuid4().hex
     assert ok(server.http.post("/v1/collections", json={"name": name} | body), 201)["framing"] == "photos"
     collection = Collection(server.http, name)
+    refused(collection.try_enroll("ada", encode(np.full((300, 300), 128, np.uint8))), 422, "no_face")
     collection.enroll("ada", orl(1, 1))
     collection.enroll("bob", orl_photo((2, 1)))
     assert collection.state()["framing"] == "photos"

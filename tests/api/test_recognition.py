@@ -62,7 +62,8 @@ def test_a_stricter_rate_raises_the_threshold_at_once(gallery):
     assert gallery.face(orl(20, 1))["threshold"] > before
 
 
-def test_bad_input_is_an_error_and_never_no_face(collection):
+def test_bad_input_is_an_error_and_never_no_face(server):
+    collection = Collection.create(server.http, framing="photos")
     refused(collection.post("/identify", content=b""), 415, "empty_image")
     refused(collection.post("/identify", content=b"%PDF-1.4"), 415, "not_an_image")
     refused(collection.post("/identify", content=bytes(40 << 20)), 413, "request_too_large")
@@ -96,7 +97,7 @@ def test_verification_and_comparison(gallery):
 
 
 def test_only_the_better_of_two_faces_gets_the_name(server):
-    collection = Collection.create(server.http)
+    collection = Collection.create(server.http, framing="photos")
     for person in (2, 5, 7):
         collection.enroll(f"s{person}", *(orl_photo((person, shot)) for shot in (1, 2, 3)))
     faces = collection.identify(orl_photo((5, 4), (5, 1), (7, 1)))["faces"]

@@ -31,7 +31,7 @@ class Service:
 
     def __init__(self, server, **settings):
         self.server = server
-        self.collection = Collection.create(server.http, **settings)
+        self.collection = Collection.create(server.http, **{"framing": "photos"} | settings)
         self.key = new_key(server, "write", self.collection.name)
         self.http = client_with(server, self.key)
         sdk = CompreFace("http://127.0.0.1", str(server.port))

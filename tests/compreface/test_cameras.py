@@ -61,9 +61,8 @@ def test_a_small_crop_may_come_first_and_frames_after_it(service):
     assert service.best(frame((4, 1)))["similarity"] < 0.4
 
 
-@pytest.mark.parametrize("framing", [None, "crops"])
-def test_a_collection_of_crops_never_takes_a_frame_for_a_face(sqlite_server, framing):
-    service = Service(sqlite_server, framing=framing)
+def test_a_collection_of_crops_never_takes_a_frame_for_a_face(sqlite_server):
+    service = Service(sqlite_server, framing="crops")
     service.collection.enroll_orl([1, 2, 3, 5])
     service.add("eve", frame((6, 1)))
     for image, name in ((orl(1, 1), "s1"), (frame((6, 1)), "eve")):

@@ -152,8 +152,11 @@ class Experiment:
     def _outcome(self, store: MemoryStore, split: Split) -> Outcome:
         model, truth = store.model, self.labels[split.probes]
         if isinstance(model, PublishedModel) and not self.protocol.scores:
-            gallery = TrainingSet(self.prepared(model.engine, split.gallery), self.labels[split.gallery])
-            candidates = model.classify(gallery, self.prepared(model.engine, split.probes))[:, :RANKS]
+            keys = np.array([store.subject_key(str(label)) for label in self.labels[split.gallery]])
+            gallery = TrainingSet(self.prepared(model.engine, split.gallery), keys)
+            labels = np.zeros(keys.max() + 1, np.int64)
+            labels[keys] = self.labels[split.gallery]
+            candidates = labels[model.classify(gallery, self.prepared(model.engine, split.probes))[:, :RANKS]]
             return Outcome(split.probes, truth, candidates, np.full(len(truth), np.nan))
         faces = self.identify(Recognizer.over(store), split.probes)
         candidates = np.array([[int(each.subject) for each in face.candidates] for face in faces])
