@@ -1,3 +1,4 @@
+# Needs Compose 2.24 or later.
 # `make .env` writes the two secrets. Any other VOLTERRA_* setting can go in .env too.
 name: volterrafaces
 

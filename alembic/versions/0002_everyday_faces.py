@@ -15,6 +15,8 @@ NEVER_REUSE_PK = {"sqlite_autoincrement": True}
 def upgrade() -> None:
     _settle_framings()
     _extend_faces()
+    _track_activations()
+    _label_audit_entries()
 
 
 def _settle_framings() -> None:
@@ -36,3 +38,18 @@ def _extend_faces() -> None:
         "UPDATE faces SET detector = 'hog' "
         "WHERE collection_pk IN (SELECT pk FROM collections WHERE framing = 'photos')"
     )
+
+
+def _track_activations() -> None:
+    op.add_column("collections", sa.Column("enrollment_paused_until", TIME))
+    op.add_column(
+        "collections", sa.Column("has_leftovers", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
+
+
+def _label_audit_entries() -> None:
+    for column, id in (("key_label", "key_id"), ("target_label", "target_id")):
+        op.add_column("audit_entries", sa.Column(column, sa.Text()))
+        op.execute(
+            f"UPDATE audit_entries SET {column} = (SELECT label FROM api_keys WHERE id = audit_entries.{id})"
+        )

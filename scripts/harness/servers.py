@@ -40,11 +40,11 @@ def wait_for(condition, seconds=120):
 
 
 @contextmanager
-def postgres_database():
+def postgres_database(encoding="UTF8"):
     """The URL of a new, empty database on the server that TEST_POSTGRES_URL names."""
     server, name = os.environ[POSTGRES_VARIABLE], f"test_{uuid4().hex}"
     with psycopg.connect(server, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE template0")
+        admin.execute(f"CREATE DATABASE {name} ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0")
     try:
         yield make_url(server).set(database=name).render_as_string(hide_password=False)
     finally:

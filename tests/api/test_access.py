@@ -84,6 +84,17 @@ def test_the_audit_log_says_who_changed_what_by_id_only(server, collection):
     assert "Audited" not in log.text
 
 
+def test_the_audit_log_keeps_the_label_of_a_revoked_key(server, collection):
+    key = ok(server.http.post("/v1/keys", json={"role": "write", "label": "front desk"}), 201)
+    (face,) = Collection(server.client(key["key"]), collection.name).enroll("Ada", orl(1, 1))
+    ok(server.http.delete(f"/v1/keys/{key['id']}"), 204)
+    entries = {each["action"]: each for each in ok(server.http.get("/v1/audit?limit=3"))["items"]}
+    assert entries.pop("key.revoke")["target_label"] == "front desk"
+    assert [(each["key_label"], each["collection"], each["subject_id"]) for each in entries.values()] == [
+        ("front desk", collection.name, face["subject_id"])
+    ] * 2
+
+
 def test_cors_is_off_by_default(server):
     reply = server.http.get("/v1/me", headers={"Origin": "https://elsewhere.example"})
     assert "access-control-allow-origin" not in reply.headers

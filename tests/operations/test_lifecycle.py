@@ -1,9 +1,8 @@
-"""Starting, stopping, and more requests than the service takes."""
+"""Starting and stopping."""
 
 import socket
 import stat
-from contextlib import ExitStack, closing
-from http.client import HTTPConnection
+from contextlib import closing
 
 import psutil
 import pytest
@@ -12,26 +11,7 @@ from scripts.harness.api_client import Collection, ok, refused
 from scripts.harness.servers import ADMIN_KEY, Process, Server, wait_for
 from scripts.harness.service import frozen_training, sql, worker_of
 from scripts.harness.synthetic import face, populate
-
-
-class SlowEnrollment(HTTPConnection):
-    """A request that stays in flight until it is finished."""
-
-    def __init__(self, server, collection, person):
-        super().__init__("127.0.0.1", server.port, timeout=60)
-        request = server.http.build_request(
-            "POST",
-            f"{collection.path}/faces",
-            data={"subject": f"p{person}"},
-            files={"file": face(person, 0)},
-        )
-        self._body = request.read()
-        self.request("POST", request.url.path, headers=dict(request.headers) | {"Expect": "100-continue"})
-        assert self.sock.recv(100).startswith(b"HTTP/1.1 100")
-
-    def finish(self):
-        self.send(self._body)
-        return self.getresponse().status
+from tests.operations.slow import slow_enrollment
 
 
 def is_listening(server):
@@ -52,12 +32,12 @@ def test_sigterm_finishes_requests_and_hands_the_training_back(tmp_path, databas
         collection = Collection.create(server.http)
         populate(collection, range(8))
         worker = wait_for(lambda: worker_of(server))
-        with closing(SlowEnrollment(server, collection, 9)) as slow:
+        with closing(slow_enrollment(collection, 9)) as slow:
             with frozen_training(collection, worker, server.database_url) as job:
                 server.process.terminate()
                 wait_for(lambda: not is_listening(server))
                 worker.terminate()
-            assert slow.finish() == 201
+            assert slow.finish().status == 201
         assert server.process.wait(60) == 0
         assert has_ended(worker)
 
@@ -71,7 +51,7 @@ def test_sigterm_finishes_requests_and_hands_the_training_back(tmp_path, databas
 def first_start(tmp_path_factory):
     """A service with no key given, in a folder whose name means something in a URL."""
     folder = tmp_path_factory.mktemp("first")
-    with Server(folder, admin_key=None, data_dir=folder / "a?b %41", max_requests=4) as server:
+    with Server(folder, admin_key=None, data_dir=folder / "a?b %41") as server:
         server.data_dir = server.settings["data_dir"]
         server.key = (server.data_dir / "admin.key").read_text().strip()
         server.http = server.client(server.key)
@@ -87,25 +67,6 @@ def test_the_first_start_makes_a_private_admin_key(first_start):
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in first_start.data_dir.iterdir()}
     assert {modes[name] for name in ("admin.key", "volterrafaces.db", "volterrafaces.db-wal")} == {0o600}
     assert stat.S_IMODE(first_start.data_dir.stat().st_mode) == 0o700
-
-
-def test_overload_is_refused_at_once_and_monitoring_still_answers(first_start):
-    collection = Collection.create(first_start.http)
-    with ExitStack() as stack:
-        slow = [stack.enter_context(closing(SlowEnrollment(first_start, collection, n))) for n in range(4)]
-        response = collection.post("/identify", content=face(0, 0))
-        refused(response, 503, "overloaded")
-        assert int(response.headers["retry-after"]) > 0
-        refused(first_start.http.get("/v1/collections/healthz"), 503, "overloaded")
-        assert [first_start.http.get(path).status_code for path in ("/healthz", "/readyz")] == [200, 200]
-        assert 'status="503"' in first_start.http.get("/metrics").text
-        assert [each.finish() for each in slow[:2]] == [201, 201]
-
-    # The two that hung up have given their places back.
-    wait_for(lambda: first_start.log.count('"status": 400') == 2)
-    with ExitStack() as stack:
-        slow = [stack.enter_context(closing(SlowEnrollment(first_start, collection, n))) for n in range(4)]
-        assert [each.finish() for each in slow] == [201] * 4
 
 
 def test_with_default_settings_a_killed_worker_is_replaced_and_its_training_finishes(first_start):

@@ -1,10 +1,14 @@
 """A service of two API processes behind the shipped nginx example, under a sub-path, with CORS."""
 
+import json
 import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import quote
 
 import httpx
 import pytest
@@ -63,6 +67,23 @@ def test_the_api_and_its_locations_work_under_the_sub_path(proxy):
         assert response.headers["location"].startswith("/faces/v1/")
         assert ok(proxy.get(response.url.join(response.headers["location"])))["id"] == response.json()["id"]
     assert collection.subject("a/b?")["name"] == "a/b?"
+
+
+@pytest.mark.parametrize(
+    "name", ["a//b", "x/../a/b", "./a/b", "a/b/", "/a/b", "a/b/.", "a%2Fb", "a/b#", "a/b?"]
+)
+@pytest.mark.parametrize("safe", ["", "/"])
+def test_a_name_in_the_path_reaches_the_service_as_it_was_sent(proxy, name, safe):
+    collection = Collection.create(proxy)
+    key = ok(proxy.post("/v1/keys", json={"role": "write", "collection": collection.name}), 201)["key"]
+    for each in ("a/b", name):
+        ok(collection.post("/subjects", json={"name": each}), 201)
+    # httpx would resolve the dots itself.
+    with closing(HTTPConnection("127.0.0.1", proxy.base_url.port)) as client:
+        path = f"/faces/api/v1/recognition/subjects/{quote(name, safe)}"
+        client.request("DELETE", path, headers={"x-api-key": key})
+        assert json.load(client.getresponse()) == {"subject": name}
+    assert [each["name"] for each in collection.items("/subjects")] == ["a/b"]
 
 
 def test_the_service_and_not_nginx_judges_a_large_upload(proxy):

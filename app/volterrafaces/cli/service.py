@@ -83,6 +83,7 @@ def serve(
             port=port,
             workers=workers,
             root_path=settings.root_path,
+            http="volterrafaces.server.connections:Connection",
             ws="none",
             log_config=None,
             access_log=False,

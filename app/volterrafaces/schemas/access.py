@@ -70,6 +70,10 @@ class AuditView(BaseModel):
 
     at: datetime
     key_id: str = Field(description="A key's id, `admin` for the configured key, or `service`.")
+    key_label: str | None = Field(description="The key's label, also after the key is revoked.")
     action: str = Field(examples=["face.create"])
     collection_id: str | None
+    collection: str | None = Field(description="Its name, until it is deleted.")
     target_id: str
+    target_label: str | None = Field(description="The label of a key, or the number of a model version.")
+    subject_id: str | None = Field(description="The subject, or the face's subject, until they are deleted.")

@@ -34,7 +34,10 @@ class CollectionUpdate(Input):
 class CollectionView(BaseModel):
     id: str
     name: str
-    engine: str
+    engine: str = Field(description="The engine that the next training uses.")
+    active_engine: str = Field(
+        description="The one that answers. It differs after a rollback, or until a training."
+    )
     options: dict[str, Any]
     framing: Framing
     auto_train: bool
@@ -45,7 +48,9 @@ class CollectionView(BaseModel):
     model_version: int = Field(description="The active model. 0 is the built-in starter.")
     pinned: bool = Field(description="A version was activated by hand, so no training starts by itself.")
     changes_since_training: int
-    last_error: str | None = Field(description="Why the last training failed.")
+    last_error: str | None = Field(
+        description="Why the collection cannot answer as it should, or its last training failed."
+    )
     erasure_pending: bool = Field(description="A model, or SQLite's file, still remembers something deleted.")
     pending: list[str] = Field(description="Subjects whom the engine cannot name until it is trained again.")
 

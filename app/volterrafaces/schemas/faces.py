@@ -5,11 +5,12 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from volterrafaces.imaging.types import Box
-from volterrafaces.schemas.fields import Input
+from volterrafaces.schemas.fields import Input, Name
 from volterrafaces.schemas.paging import Window
 
 
 class FaceFilter(Window):
+    subject: Name | None = Field(default=None, description="The subject's exact name.")
     subject_id: str | None = None
 
 

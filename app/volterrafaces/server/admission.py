@@ -1,25 +1,26 @@
-"""What every request passes first: load shedding, a request id, one log line and the metrics."""
+"""What every request passes first: a request id, a log line, the metrics, and a place if it needs no key."""
 
-import math
 import re
 import secrets
 import time
+from contextlib import ExitStack
 
 import structlog
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from volterrafaces.errors import ProductError, UnavailableError
 from volterrafaces.server.api.metrics import LATENCY, REQUESTS
+from volterrafaces.server.api.places import Capacity
 from volterrafaces.server.api.problems import problem
 from volterrafaces.server.compreface.errors import fault
 
 log = structlog.get_logger()
 
 _PROBES = ("/healthz", "/readyz")
-# Monitoring has places of its own, so that an overload can be seen while it lasts.
-SPARE_PLACES = 8
-_SPARE: dict[str, float] = {"/healthz": math.inf, "/readyz": SPARE_PLACES, "/metrics": SPARE_PLACES}
+# The guard gives these a place once it knows their key, and liveness needs none.
+_PLACED_LATER = ("/v1/", "/api/v1/", "/metrics", "/healthz")
 # Only ids of this shape are taken from a proxy, so that no text of a client's reaches the log.
 _REQUEST_ID = re.compile(r"[0-9a-fA-F-]{16,64}")
 
@@ -33,9 +34,9 @@ def _refusal(scope: Scope, status: int, code: str, detail: str) -> Response:
 
 
 class Admission:
-    def __init__(self, app: ASGIApp, max_requests: int) -> None:
+    def __init__(self, app: ASGIApp, capacity: Capacity) -> None:
         self._app = app
-        self._places = max_requests
+        self._keyless = capacity.keyless
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -55,8 +56,13 @@ class Admission:
             await send(message)
 
         try:
-            await self._admit(scope, receive, stamped)
-        except Exception:
+            with structlog.contextvars.bound_contextvars(request_id=request_id):
+                await self._admit(scope, receive, stamped)
+        except Exception as error:
+            # Such as a download whose key is revoked. Starlette wraps what it can no longer answer with.
+            if status and isinstance(error.__cause__, ProductError):
+                log.info("reply broken off", request_id=request_id, code=error.__cause__.code)
+                return None
             log.exception("request crashed", request_id=request_id)
             if not status:
                 detail = f"An internal error. The server's log has the trace, under request {request_id}."
@@ -65,14 +71,16 @@ class Admission:
             self._observe(scope, request_id, status, time.perf_counter() - started)
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self._places + _SPARE.get(_path(scope), 0) <= 0:
-            refusal = _refusal(scope, 503, "overloaded", "The service has too many requests in flight.")
-            return await refusal(scope, receive, send)
-        self._places -= 1
-        try:
+        path = _path(scope)
+        with ExitStack() as places:
+            scope["state"]["places"] = places
+            try:
+                if not path.startswith(_PLACED_LATER):
+                    address, is_probe = (scope.get("client") or [None])[0], path in _PROBES
+                    places.enter_context(self._keyless.held_by(path if is_probe else address, is_probe))
+            except UnavailableError as error:
+                return await problem(503, error.code, error.detail)(scope, receive, send)
             return await self._app(scope, receive, send)
-        finally:
-            self._places += 1
 
     @staticmethod
     def _observe(scope: Scope, request_id: str, status: int, seconds: float) -> None:

@@ -1,5 +1,6 @@
 """Builds the ASGI application."""
 
+import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -9,8 +10,9 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
 from volterrafaces.server import compreface
-from volterrafaces.server.admission import SPARE_PLACES, Admission
+from volterrafaces.server.admission import Admission
 from volterrafaces.server.api.openapi import DESCRIPTION, PROBLEMS, complete_openapi
+from volterrafaces.server.api.places import Capacity
 from volterrafaces.server.api.problems import add_problem_handlers
 from volterrafaces.server.api.routes import (
     access,
@@ -24,7 +26,7 @@ from volterrafaces.server.api.routes import (
     subjects,
     trainings,
 )
-from volterrafaces.server.config import load_settings
+from volterrafaces.server.config import Settings, load_settings
 from volterrafaces.server.console import add_console
 from volterrafaces.server.refresher import Refresher
 from volterrafaces.server.runtime import build_context, set_up_process, share_one_heap
@@ -46,12 +48,12 @@ _ROUTERS = (
 
 
 @asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+async def _lifespan(app: FastAPI) -> AsyncIterator[dict[str, Settings]]:
     ctx = app.state.context
     # A thread for each admitted request, so that writers who wait for a lock never hold up a reader.
-    to_thread.current_default_thread_limiter().total_tokens = ctx.settings.max_requests + SPARE_PLACES
+    to_thread.current_default_thread_limiter().total_tokens = math.inf
     app.state.refresher.start()
-    yield
+    yield {"settings": ctx.settings}
     app.state.refresher.stop()
     ctx.db.close()
 
@@ -73,6 +75,7 @@ def create_app() -> FastAPI:
     )
     app.state.context = build_context(settings)
     app.state.admin_key = settings.ensure_admin_key().encode()
+    app.state.capacity = Capacity(settings.max_requests)
     app.state.refresher = Refresher(app.state.context)
     for router in _ROUTERS:
         app.include_router(router, responses=PROBLEMS)
@@ -80,7 +83,7 @@ def create_app() -> FastAPI:
     add_console(app)
     add_problem_handlers(app)
     complete_openapi(app)
-    app.add_middleware(Admission, max_requests=settings.max_requests)
+    app.add_middleware(Admission, capacity=app.state.capacity)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,

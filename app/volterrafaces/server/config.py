@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     root_path: str = ""
     cors_origins: Annotated[list[str], NoDecode] = []
     max_requests: PositiveInt = 64
+    patience_seconds: PositiveFloat = 30
     cache_megabytes: PositiveInt = 1024
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

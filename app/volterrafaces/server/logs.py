@@ -54,6 +54,8 @@ def configure_logs(level: str) -> None:
     logging.captureWarnings(True)
     # Pillow warns about each flaw of an upload, and Python would remember every distinct text.
     warnings.filterwarnings("ignore", module="PIL")
+    # It reports each reply that is broken off, which `Admission` has logged with its cause.
+    logging.getLogger("uvicorn.error").addFilter(lambda record: "without completing" not in str(record.msg))
     # These two log a client's bad upload as an error.
     for name in ("python_multipart", "PIL"):
         logging.getLogger(name).setLevel(logging.CRITICAL)

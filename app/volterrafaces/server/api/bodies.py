@@ -1,15 +1,14 @@
-"""Reading uploads, and describing them in OpenAPI."""
+"""Reading forms, and the limits on them."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import Any, cast
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any
 
 from fastapi import Request
 from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 
-from volterrafaces.detection.choice import Pick, Search
 from volterrafaces.errors import InvalidError, UnavailableError
 from volterrafaces.imaging.limits import MAX_BYTES
 
@@ -19,22 +18,6 @@ MAX_ENROLLMENT_BYTES = 512 << 20
 ONE_IMAGE = MAX_BYTES + (64 << 10)
 
 BINARY = {"type": "string", "format": "binary"}
-PICK = {
-    "type": "string",
-    "enum": ["largest", "central"],
-    "description": "Which face, if a photo shows several.",
-}
-
-
-def form_body(required: list[str], **properties: Any) -> dict[str, Any]:
-    schema = {"type": "object", "required": required, "properties": properties}
-    return {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
-
-
-def image_body() -> dict[str, Any]:
-    body = form_body(["file"], file=BINARY)
-    body["content"]["application/octet-stream"] = {"schema": BINARY}
-    return body
 
 
 def binary_reply(media_type: str) -> dict[int | str, dict[str, Any]]:
@@ -43,6 +26,16 @@ def binary_reply(media_type: str) -> dict[int | str, dict[str, Any]]:
 
 def is_multipart(request: Request) -> bool:
     return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+
+
+@contextmanager
+def temporary_room() -> Iterator[None]:
+    try:
+        yield
+    except OSError:
+        raise UnavailableError(
+            "storage_full", "There is no room in the temporary folder for the upload."
+        ) from None
 
 
 @asynccontextmanager
@@ -54,13 +47,10 @@ async def read_form(request: Request, spill: bool = False) -> AsyncIterator[Form
     if not spill:
         parser.spool_max_size = ONE_IMAGE
     try:
-        form = await parser.parse()
+        with temporary_room():
+            form = await parser.parse()
     except MultiPartException as error:
         raise HTTPException(400, error.message) from None
-    except OSError:
-        raise UnavailableError(
-            "storage_full", "There is no room in the temporary folder for the upload."
-        ) from None
     try:
         yield form
     finally:
@@ -91,15 +81,3 @@ def text_of(form: FormData, field: str) -> str | None:
     if len(values) > 1 or not all(isinstance(value, str) for value in values):
         raise InvalidError("invalid_request", f"`{field}` must be one text field.")
     return str(values[0]) if values and values[0] else None
-
-
-def pick_of(form: FormData, otherwise: str | None = None) -> Pick | None:
-    return Search(pick=cast(Pick | None, text_of(form, "pick") or otherwise)).pick
-
-
-async def read_image(request: Request) -> bytes:
-    """The multipart part `file`, or else the whole body, whatever type it claims."""
-    if not is_multipart(request):
-        return await request.body()
-    async with read_form(request) as form:
-        return await one_file(form, "file")

@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from volterrafaces.schemas.problems import MEDIA_TYPE, Problem
+from volterrafaces.server.api.examples import add_examples
 
 DESCRIPTION = """\
 Enroll labelled faces, and identify uploaded ones. A face is identifiable as soon as it is enrolled, and
@@ -12,6 +13,8 @@ training runs in the background.
 
 Every `/v1` route takes `Authorization: Bearer KEY`. An operation's `x-role` is the least role that it needs:
 `identify`, `write` or `admin`. Errors are RFC 9457 problem JSON with a stable `code`.
+
+An upload's options work in the query and in the form alike. An unknown parameter or field is a 422.
 """
 
 _CONTENT = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
@@ -31,6 +34,9 @@ def complete_openapi(app: FastAPI) -> None:
             "type": "http",
             "scheme": "bearer",
         }
+        for path in document["paths"].values():
+            for operation in path.values():
+                add_examples(operation)
         return document
 
     app.openapi = openapi  # type: ignore[method-assign]

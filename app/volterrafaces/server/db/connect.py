@@ -30,8 +30,18 @@ def open_database(address: str) -> Database:
     url, path = _parse(address)
     if path:
         return SqliteDatabase(url, path)
-    # Without the timeouts, a host that vanishes would hold requests for many minutes.
-    return Database(url, connect_timeout=5, tcp_user_timeout=15_000, keepalives_idle=5, keepalives_interval=5)
+    return Database(
+        url,
+        # Without the timeouts, a host that vanishes would hold requests for many minutes.
+        connect_timeout=5,
+        tcp_user_timeout=15_000,
+        keepalives_idle=5,
+        keepalives_interval=5,
+        # Behind PgBouncer, the next transaction may run on a connection that never saw the statement.
+        prepare_threshold=None,
+        # A SQL_ASCII database would otherwise hand text back as bytes.
+        client_encoding="utf8",
+    )
 
 
 def existing_sqlite(address: str) -> SqliteDatabase:

@@ -5,13 +5,17 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
 
+import structlog
 from sqlalchemy import URL, Connection, Engine, Executable, create_engine, exc
 from sqlalchemy.orm import Session
 
-from volterrafaces.errors import UnavailableError
+from volterrafaces.errors import InvalidError, UnavailableError
 from volterrafaces.server.db.columns import AnyRow
 
+log = structlog.get_logger()
+
 WAIT_SECONDS = 30
+LOOKUP_CONNECTIONS = 4
 
 # A replica that freezes or vanishes while it holds a collection must not stop that collection for ever.
 _WRITE_LIMITS = (
@@ -24,20 +28,34 @@ class DatabaseError(UnavailableError):
     """The database is at fault, not the request or the job."""
 
 
-def _unavailable(error: exc.SQLAlchemyError) -> DatabaseError:
-    cause = getattr(error, "orig", None)
-    state = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or ""
+_BUSY = "database_busy", "The database is too busy to take this now."
+
+
+def _explained(state: str) -> tuple[str, str]:
     if state in ("SQLITE_FULL", "53100"):
-        return DatabaseError("storage_full", "The database's disk is full.")
+        return "storage_full", "The database's disk is full."
     if state.startswith(("SQLITE_IOERR", "58")):
-        return DatabaseError("storage_failed", "The database cannot use its disk, which may be full.")
-    if isinstance(error, exc.TimeoutError) or state.startswith(("SQLITE_BUSY", "55P03", "40")):
-        return busy()
-    return DatabaseError("database_unavailable", "The database cannot be reached, or refuses the connection.")
+        return "storage_failed", "The database cannot use its disk, which may be full."
+    if state.startswith(("SQLITE_BUSY", "55P03", "40")):
+        return _BUSY
+    if state.startswith(("SQLITE_", "25", "XX")):
+        return "database_unavailable", f"The database refuses the work, with the error {state}."
+    return "database_unavailable", "The database cannot be reached, or refuses the connection."
 
 
-def busy() -> DatabaseError:
-    return DatabaseError("database_busy", "The database is too busy to take this now.")
+def _logged(code: str, detail: str, cause: str, state: str = "") -> DatabaseError:
+    """The driver's message can quote a row, so the log gets only its type and code."""
+    log.warning("database error", code=code, cause=cause, cause_code=state or None)
+    return DatabaseError(code, detail)
+
+
+def _unavailable(error: exc.DBAPIError) -> DatabaseError:
+    state = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None) or ""
+    return _logged(*_explained(state), type(error.orig).__name__, state)
+
+
+def busy(cause: str = "Contention") -> DatabaseError:
+    return _logged(*_BUSY, cause)
 
 
 class Database:
@@ -52,15 +70,26 @@ class Database:
         )
         self.engine: Engine = pool(pool_size=6, max_overflow=6, pool_pre_ping=not self.is_local)
         # One round trip a query, on connections that no waiting writer can use up.
-        self._lookups: Engine = pool(pool_size=4, max_overflow=0, isolation_level="AUTOCOMMIT")
+        self._lookups: Engine = pool(
+            pool_size=LOOKUP_CONNECTIONS, max_overflow=0, isolation_level="AUTOCOMMIT"
+        )
 
     @contextmanager
     def connect(self, engine: Engine | None = None) -> Iterator[Connection]:
         try:
             with (engine or self.engine).connect() as connection:
                 yield connection
-        except (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError) as error:
+        except exc.TimeoutError as error:
+            raise busy("PoolTimeout") from error
+        except (exc.OperationalError, exc.InterfaceError, exc.InternalError) as error:
             raise _unavailable(error) from error
+        except exc.DataError as error:
+            if getattr(error.orig, "sqlstate", None) != "22P05":
+                raise
+            raise InvalidError(
+                "invalid_request",
+                "The database's encoding lacks a character of this text. UTF8 has them all.",
+            ) from error
 
     def first(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> AnyRow | None:
         """One query with no transaction around it, for the paths that every request takes."""
@@ -81,6 +110,9 @@ class Database:
     def write(self) -> AbstractContextManager[Session]:
         """A session that commits at the end of the block."""
         return self._session(writes=True)
+
+    def let_others_write(self) -> None:
+        """For between the transactions of a long job. Only SQLite's writers do not queue by themselves."""
 
     @contextmanager
     def _session(self, writes: bool) -> Iterator[Session]:

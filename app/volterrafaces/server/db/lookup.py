@@ -6,10 +6,10 @@ from typing import NamedTuple, TypeVar
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from volterrafaces.errors import NotFoundError
+from volterrafaces.errors import NotFoundError, UnauthenticatedError
 from volterrafaces.schemas.fields import is_collection_name
 from volterrafaces.server.db.database import Database
-from volterrafaces.server.db.tables import Collection, Face, Subject, Training
+from volterrafaces.server.db.tables import ApiKey, Collection, Face, Subject, Training
 
 Member = TypeVar("Member", Subject, Face, Training)
 
@@ -17,10 +17,14 @@ _PK_BY_NAME = select(Collection.pk).where(Collection.name == bindparam("name"))
 
 
 class CollectionRef(NamedTuple):
-    """The collection that had `name` when a request began, if any. A later one of that name is another."""
+    """The collection that had `name` when a request began, if any. A later one of that name is another.
+
+    With `key_pk`, it can be found only until that key is revoked, however long the request runs.
+    """
 
     name: str
     pk: int | None
+    key_pk: int | None = None
 
 
 def is_id(text: str) -> bool:
@@ -29,6 +33,18 @@ def is_id(text: str) -> bool:
 
 def no_collection(name: str) -> NotFoundError:
     return NotFoundError("collection_not_found", f"There is no collection {name!r}.")
+
+
+def invalid_key() -> UnauthenticatedError:
+    return UnauthenticatedError("invalid_key", "The key is wrong, or has been revoked.")
+
+
+def check_key(session: Session, ref: CollectionRef, *, lock: bool = False) -> None:
+    """With `lock`, a revocation waits for this transaction, so that nothing is written after its reply."""
+    if ref.key_pk is not None:
+        query = select(ApiKey.pk).where(ApiKey.pk == ref.key_pk)
+        if session.scalar(query.with_for_update(read=True, key_share=True) if lock else query) is None:
+            raise invalid_key()
 
 
 def collection_named(db: Database, name: str) -> CollectionRef:
@@ -40,6 +56,7 @@ def find_collection(session: Session, ref: CollectionRef, *, lock: bool = False)
     """A writer passes `lock`, and so waits for the collection's other writers."""
     query = select(Collection).where(Collection.pk == ref.pk)
     found = session.scalar(query.with_for_update() if lock else query)
+    check_key(session, ref, lock=lock)
     if found is None:
         raise no_collection(ref.name)
     return found

@@ -2,8 +2,10 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,9 @@ from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, event
 from sqlalchemy.orm import Session
 
+from volterrafaces.errors import InvalidError
 from volterrafaces.server.db.database import WAIT_SECONDS, Database, busy
+from volterrafaces.server.db.sqlite_pages import MOST_PAGES, Pages
 
 _PRAGMAS = (
     "foreign_keys = ON",
@@ -19,8 +23,10 @@ _PRAGMAS = (
     "synchronous = FULL",
     "journal_size_limit = 16777216",
 )
-# In seconds. Giving up then would waste the rewrite.
-_PATIENCE_AFTER_REWRITE = 5
+# The first with `RETURNING`.
+_OLDEST_VERSION = (3, 35)
+_LOCK_POLL_SECONDS = 0.002
+_PAGES_A_STEP = 8192
 
 
 def _configure(connection: sqlite3.Connection, _: Any) -> None:
@@ -34,16 +40,27 @@ def _empty_log(connection: Connection, patience: float) -> bool:
     return not blocked_by_reader
 
 
+def _pragma(connection: Connection, name: str) -> int:
+    return connection.exec_driver_sql(f"PRAGMA {name}").scalar_one()
+
+
 class SqliteDatabase(Database):
     is_local = True
 
     def __init__(self, url: URL, path: Path) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_VERSION:
+            raise InvalidError(
+                "sqlite_too_old",
+                f"This Python has SQLite {sqlite3.sqlite_version}, and the service needs 3.35 or later. "
+                "Use a newer Python build, or set VOLTERRA_DATABASE_URL to a PostgreSQL database.",
+            )
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # The write-ahead log takes its permissions from this file.
         if not path.exists():
             path.touch(mode=0o600)
         super().__init__(url, isolation_level=None, timeout=WAIT_SECONDS)
         event.listen(self.engine, "connect", _configure)
+        self._path = path
         self._thread_lock = threading.Lock()
         self._file_lock = FileLock(f"{path}.lock", thread_local=False)
 
@@ -52,18 +69,23 @@ class SqliteDatabase(Database):
         """Before 3.51.3, a checkpoint that races a writer can corrupt the file. One lock covers both."""
         with ExitStack() as held:
             if not self._thread_lock.acquire(timeout=WAIT_SECONDS):
-                raise busy()
+                raise busy("WriterLock")
             held.callback(self._thread_lock.release)
             try:
-                held.enter_context(self._file_lock.acquire(timeout=WAIT_SECONDS, poll_interval=0.002))
+                held.enter_context(
+                    self._file_lock.acquire(timeout=WAIT_SECONDS, poll_interval=_LOCK_POLL_SECONDS)
+                )
             except Timeout:
-                raise busy() from None
+                raise busy("WriterLock") from None
             yield
 
     @contextmanager
     def write(self) -> Iterator[Session]:
         with self._sole_writer(), super().write() as session:
             yield session
+
+    def let_others_write(self) -> None:
+        time.sleep(10 * _LOCK_POLL_SECONDS)
 
     def _begin(self, connection: Connection, writes: bool) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
@@ -81,23 +103,57 @@ class SqliteDatabase(Database):
             yield connection
             connection.commit()
 
-    def scrub(self, patience: float) -> bool:
-        """Rewrite the file and empty the log.
+    @cached_property
+    def _pages(self) -> Pages:
+        with self.connect() as connection:
+            return Pages(self._path, _pragma(connection, "page_size"))
 
-        `secure_delete` is not enough: rebalancing a page leaves copies of live rows in its free space, and
-        those copies outlast the rows.
+    def scrub(self, patience: float) -> bool:
+        """Search the file for remains in steps, beside the writers, and stop them only to wipe what is found.
+
+        A writer can carry remains to a page that has been searched. So a read transaction keeps each step's
+        writes in the log, and their pages are wiped too.
         """
-        with self._sole_writer(), self.connect() as connection:
+        with self.connect() as connection:
             connection.detach()
-            # Behind a long reader, such as a backup, each try would add a copy of the database to the log.
+            size = _pragma(connection, "page_count")
+            if size >= MOST_PAGES or _pragma(connection, "auto_vacuum"):
+                return self._rewrite(connection, patience)
+            suspects: set[int] = set()
+            # A long reader, such as a backup, still needs the old pages.
+            if not (wiped := self._wipe(connection, suspects, patience)):
+                return False
+            for first in range(1, _pragma(connection, "page_count") + 1, _PAGES_A_STEP):
+                suspects |= self._pages.with_remains(range(first, first + _PAGES_A_STEP))
+                self.let_others_write()
+                wiped = self._wipe(connection, suspects, patience)
+            return wiped
+
+    def _wipe(self, connection: Connection, suspects: set[int], patience: float) -> bool:
+        """Empty the log, wipe its pages and the suspects, and start reading. Behind a reader, they add up."""
+        with self._sole_writer():
+            suspects |= self._pages.in_log()
+            connection.rollback()
+            if emptied := _empty_log(connection, patience):
+                self._begin(connection, writes=True)
+                # Another program, such as a replicator, may have written just now.
+                if emptied := not self._pages.in_log():
+                    self._pages.wipe(suspects)
+                    suspects.clear()
+                # Any commit makes the other connections drop their cached copies of the pages.
+                connection.exec_driver_sql(f"PRAGMA user_version = {_pragma(connection, 'user_version')}")
+                connection.commit()
+            self._begin(connection, writes=False)
+            _pragma(connection, "schema_version")
+            return emptied
+
+    def _rewrite(self, connection: Connection, patience: float) -> bool:
+        """For a file in which `Pages` cannot tell b-tree pages from others."""
+        with self._sole_writer():
             if not _empty_log(connection, patience):
                 return False
-            try:
-                connection.exec_driver_sql("VACUUM")
-            finally:
-                # A rewrite that ran out of room must give the room back.
-                emptied = _empty_log(connection, _PATIENCE_AFTER_REWRITE)
-            return emptied
+            connection.exec_driver_sql("VACUUM")
+            return _empty_log(connection, WAIT_SECONDS)
 
     def backup(self, target: Path) -> None:
         """Write a consistent copy while others go on reading and writing."""

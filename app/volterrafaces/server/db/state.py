@@ -1,13 +1,16 @@
 """The one row that tells a request which model answers, and how fresh a replica must be."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import bindparam, select
 
 from volterrafaces.imaging.types import Framing
-from volterrafaces.server.db.database import Database, busy
+from volterrafaces.server.db.columns import now
+from volterrafaces.server.db.database import WAIT_SECONDS, Database, busy
 from volterrafaces.server.db.lookup import CollectionRef, no_collection
 from volterrafaces.server.db.tables import Collection
 
@@ -24,6 +27,7 @@ class CollectionState(NamedTuple):
     false_match_rate: float
     active_model_id: str | None
     revision: int
+    enrollment_paused_until: datetime | None
 
 
 class StaleStateError(Exception):
@@ -40,6 +44,17 @@ def read_state(db: Database, ref: CollectionRef) -> CollectionState:
     if row is None:
         raise no_collection(ref.name)
     return CollectionState(*row)
+
+
+def after_pause(db: Database, ref: CollectionRef, state: CollectionState) -> CollectionState:
+    """The state once new faces may be stored. An activation holds them back to catch up with them."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while state.enrollment_paused_until and state.enrollment_paused_until > now():
+        if time.monotonic() > deadline:
+            raise busy("EnrollmentPaused")
+        time.sleep(0.02)
+        state = read_state(db, ref)
+    return state
 
 
 def all_states(db: Database) -> dict[int, CollectionState]:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from sqlalchemy import JSON, ForeignKey, Index, String, UniqueConstraint, text
+from sqlalchemy import JSON, ForeignKey, Index, String, UniqueConstraint, false, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from volterrafaces.server.db.columns import NEVER_REUSE_PK, Base, Created, Pk, PublicId
@@ -50,6 +50,10 @@ class Collection(Base):
     rest_until: Mapped[Created]
     failures: Mapped[int] = mapped_column(default=0)
     last_error: Mapped[str | None]
+    # New faces wait until then, or until the model that is catching up with them is active.
+    enrollment_paused_until: Mapped[datetime | None]
+    # Rows that only replaced models needed are still to be deleted.
+    has_leftovers: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Subject(Base):
@@ -121,7 +125,7 @@ class ModelVersion(Base):
     pk: Mapped[Pk]
     id: Mapped[PublicId] = mapped_column(unique=True)
     collection_pk: Mapped[OfCollection]
-    # Null while the model is being written, and 0 for the starter of a new gallery.
+    # Null while the model is being written or deleted, and 0 for the starter of a new gallery.
     version: Mapped[int | None]
     engine: Mapped[str]
     options: Mapped[dict[str, Any]]
@@ -251,7 +255,7 @@ class ApiKey(Base):
 
 
 class AuditEntry(Base):
-    """Who changed what, by id only, so that it can outlive an erasure."""
+    """Which key changed what. People appear by id only, so that it can outlive an erasure."""
 
     __tablename__ = "audit_entries"
     __table_args__ = NEVER_REUSE_PK
@@ -259,6 +263,8 @@ class AuditEntry(Base):
     pk: Mapped[Pk]
     at: Mapped[Created]
     key_id: Mapped[str]
+    key_label: Mapped[str | None]
     action: Mapped[str]
     collection_id: Mapped[str | None] = mapped_column(String(36))
     target_id: Mapped[str] = mapped_column(String(36))
+    target_label: Mapped[str | None]

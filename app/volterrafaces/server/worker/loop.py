@@ -14,6 +14,7 @@ from volterrafaces.server.services.catalog import erasure
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.health import check_database
 from volterrafaces.server.services.training import leases
+from volterrafaces.server.services.training.leftovers import drop_next_leftovers
 from volterrafaces.server.services.training.scheduling import queue_due_trainings
 from volterrafaces.server.worker.attempt import Attempt
 
@@ -22,8 +23,8 @@ log = structlog.get_logger()
 _POLL_SECONDS = 0.2
 _CHORE_SECONDS = 1.0
 _RETRY_SECONDS = 2.0
-# SQLite's scrub holds up writers, so it gets only this share of the time.
-_SCRUB_TIME_SHARE = 0.05
+# SQLite's scrub reads the whole file, so it gets only this share of the time.
+_SCRUB_TIME_SHARE = 0.25
 
 
 class Worker:
@@ -57,6 +58,9 @@ class Worker:
             audit.prune(self._ctx)
         if lease := leases.claim(self._ctx):
             Attempt(self._ctx, lease, lambda: self._stopping).run()
+        if drop_next_leftovers(self._ctx):
+            self._ctx.db.let_others_write()
+            return True
         self._scrub()
         return lease is not None
 

@@ -1,6 +1,5 @@
 """Keys and the audit log."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 from fastapi import Query, Request
@@ -19,7 +18,8 @@ async def describe_own_key(request: Request) -> Me:
     """The role and the collection of the key that asks, and whether the service has its networks."""
     folder = context(request).settings.models_path
     networks = NetworksView(missing=missing_files(folder), folder=str(folder), command=pull_command(folder))
-    return Me(**asdict(caller(request)), networks=networks)
+    who = caller(request)
+    return Me(key_id=who.key_id, role=who.role, collection=who.collection, networks=networks)
 
 
 @router.post("/keys", status_code=201, openapi_extra=needs("admin"))
@@ -42,5 +42,5 @@ def revoke_key(request: Request, key_id: str) -> None:
 
 @router.get("/audit", openapi_extra=needs("admin"))
 def list_audit_entries(request: Request, window: Annotated[Window, Query()]) -> Page[AuditView]:
-    """Who changed what, by id only, newest first."""
+    """Which key changed what, newest first. People appear by id only."""
     return audit.list_entries(context(request), window)

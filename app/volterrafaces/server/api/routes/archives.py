@@ -1,22 +1,16 @@
 """Export, import and bulk enrollment."""
 
-import shutil
-import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from typing import IO, Annotated, Any
-
-from fastapi import Query, Request
+from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from volterrafaces.detection.choice import Pick
-from volterrafaces.errors import UnavailableError
 from volterrafaces.schemas.collections import Imported
-from volterrafaces.schemas.fields import check_collection_name
+from volterrafaces.schemas.fields import Input, check_collection_name
 from volterrafaces.schemas.file_results import FileResults
+from volterrafaces.schemas.options import BulkOptions
 from volterrafaces.server.api import bodies
 from volterrafaces.server.api.guard import Bound, collection_router, context, needs
+from volterrafaces.server.api.uploads import ArchiveUpload
 from volterrafaces.server.db.state import read_state
 from volterrafaces.server.services.archives import archive_export, archive_format, archive_import
 from volterrafaces.server.services.enrollment import bulk_enrollment
@@ -24,50 +18,8 @@ from volterrafaces.server.services.enrollment import bulk_enrollment
 router = collection_router("Archives")
 
 _ZIP = "application/zip"
-
-
-def _zip_body(**fields: Any) -> dict[str, Any]:
-    body = bodies.form_body(["file"], file=bodies.BINARY, **fields)
-    body["content"] |= {kind: {"schema": bodies.BINARY} for kind in (_ZIP, "application/octet-stream")}
-    return body
-
-
-def _no_room() -> UnavailableError:
-    return UnavailableError("storage_full", "There is no room in the temporary folder for the archive.")
-
-
-async def _save_body(request: Request) -> IO[bytes]:
-    file = tempfile.TemporaryFile()  # noqa: SIM115
-    try:
-        async for chunk in request.stream():
-            await run_in_threadpool(file.write, chunk)
-        await run_in_threadpool(file.flush)
-    except BaseException:
-        # Closing flushes, which fails again on a full disk.
-        with suppress(OSError):
-            file.close()
-        raise
-    return file
-
-
-@asynccontextmanager
-async def _received(request: Request) -> AsyncIterator[tuple[IO[bytes], Pick | None]]:
-    """The multipart part `file` and the field `pick`, or else the whole body.
-
-    A ZIP is read from its end, so it waits in a nameless file, which no crash can leave behind.
-    """
-    try:
-        if int(request.headers.get("content-length", 0)) > shutil.disk_usage(tempfile.gettempdir()).free:
-            raise _no_room()
-        body = None if bodies.is_multipart(request) else await _save_body(request)
-    except OSError:
-        raise _no_room() from None
-    if body is not None:
-        with body:
-            yield body, None
-        return
-    async with bodies.read_form(request, spill=True) as form:
-        yield bodies.only_file(form, "file").file, bodies.pick_of(form)
+_EXPORT = ArchiveUpload(Input, archive_format.LIMITS.size)
+_FOLDERS = ArchiveUpload(BulkOptions, bulk_enrollment.LIMITS.size)
 
 
 @router.get(
@@ -87,32 +39,32 @@ def export_collection(request: Request, collection: Bound) -> StreamingResponse:
     return StreamingResponse(chunks, media_type=_ZIP, headers=headers)
 
 
-@router.post("/import", openapi_extra=needs("admin", archive_format.LIMITS.size, requestBody=_zip_body()))
+@router.post("/import", openapi_extra=_EXPORT.needs("admin"))
 async def import_collection(request: Request, collection: Bound) -> Imported:
     """Fills a new or empty collection from an export, with its ids and settings.
 
     A bad archive changes nothing. An import that was cut short goes on when it is sent again.
     """
     check_collection_name(collection.name)
-    async with _received(request) as (file, _):
+    async with _EXPORT.open(request) as (file, _):
         return await run_in_threadpool(archive_import.import_collection, context(request), collection, file)
 
 
-@router.post(
-    "/faces/bulk",
-    openapi_extra=needs("write", bulk_enrollment.LIMITS.size, requestBody=_zip_body(pick=bodies.PICK)),
-)
-async def enroll_archive(
-    request: Request,
-    collection: Bound,
-    pick: Annotated[Pick | None, Query(description=bodies.PICK["description"])] = None,
-) -> FileResults:
+@router.post("/faces/bulk", openapi_extra=_FOLDERS.needs("write"))
+async def enroll_archive(request: Request, collection: Bound) -> FileResults:
     """Enrolls a ZIP with a folder for each person, and gives a result for each file.
 
     Sending it again makes no duplicates.
     """
     ctx = context(request)
     await run_in_threadpool(read_state, ctx.db, collection)
-    async with _received(request) as (file, field):
-        chosen = field or pick
-        return await run_in_threadpool(bulk_enrollment.enroll_archive, ctx, collection, file, chosen)
+    async with _FOLDERS.open(request) as (file, options):
+        return await run_in_threadpool(
+            bulk_enrollment.enroll_archive,
+            ctx,
+            collection,
+            file,
+            options.pick,
+            options.person_level,
+            options.names_from_files,
+        )

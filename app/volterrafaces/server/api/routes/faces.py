@@ -11,23 +11,17 @@ from volterrafaces.detection.choice import Search
 from volterrafaces.imaging.limits import MAX_BYTES
 from volterrafaces.imaging.types import Box
 from volterrafaces.schemas.faces import Enrollment, FaceFilter, FaceUpdate, FaceView
+from volterrafaces.schemas.options import EnrollOptions
 from volterrafaces.schemas.paging import Page
 from volterrafaces.server.api import bodies
 from volterrafaces.server.api.guard import Bound, collection_router, context, needs
+from volterrafaces.server.api.uploads import FilesUpload
 from volterrafaces.server.services.catalog import faces
 from volterrafaces.server.services.enrollment import enrollment
 
 router = collection_router("Faces")
 
-_FORM = bodies.form_body(
-    ["file"],
-    subject={"type": "string", "description": "The person's name. A new name creates the subject."},
-    subject_id={"type": "string", "description": "In place of `subject`."},
-    file={"type": "array", "items": bodies.BINARY, "minItems": 1, "maxItems": bodies.MAX_FILES},
-    display_name={"type": "string", "description": "For a subject whom this enrollment creates."},
-    pick=bodies.PICK,
-    box={"type": "string", "description": "x,y,width,height: takes the face that overlaps it most."},
-)
+_PHOTOS = FilesUpload(EnrollOptions, bodies.MAX_ENROLLMENT_BYTES)
 
 
 def _read(upload: UploadFile) -> bytes:
@@ -36,23 +30,15 @@ def _read(upload: UploadFile) -> bytes:
     return upload.file.read(min(upload.size or 0, MAX_BYTES + 1))
 
 
-@router.post(
-    "/faces", status_code=201, openapi_extra=needs("write", bodies.MAX_ENROLLMENT_BYTES, requestBody=_FORM)
-)
+@router.post("/faces", status_code=201, openapi_extra=_PHOTOS.needs("write"))
 async def enroll_faces(request: Request, collection: Bound) -> Enrollment:
     """The accepted faces are identifiable at once. If none is accepted, the reply is a problem.
 
     A file that is sent again succeeds with the existing face and `created: false`.
     """
-    async with bodies.read_form(request, spill=True) as form:
-        owner = enrollment.owner_of(
-            *(bodies.text_of(form, f) for f in ("subject", "subject_id", "display_name"))
-        )
-        box = bodies.text_of(form, "box")
-        search = Search(
-            pick=bodies.pick_of(form, request.query_params.get("pick")), box=Box.of(box) if box else None
-        )
-        files = bodies.files_of(form, "file")
+    async with _PHOTOS.open(request, spill=True) as (files, options):
+        owner = enrollment.owner_of(options.subject, options.subject_id, options.display_name)
+        search = Search(pick=options.pick, box=Box.of(options.box) if options.box else None)
         uploads = [enrollment.Upload(owner, file.filename or "", partial(_read, file)) for file in files]
         return await run_in_threadpool(enrollment.enroll, context(request), collection, uploads, search)
 

@@ -40,7 +40,10 @@ def draw_kernels(request: Request, collection: Bound, version: Version) -> Respo
 
 @router.post("/models/{version}/activate", openapi_extra=needs("write"))
 def activate_model(request: Request, collection: Bound, version: Version) -> ModelView:
-    """Answers with this version, for today's faces. It stays until a training is asked for or an erasure."""
+    """Answers with this version, for today's faces. Open trainings are cancelled, except an erasure's.
+
+    It stays until a training succeeds that a later request or an erasure needs.
+    """
     return models.activate_model(context(request), collection, version)
 
 

@@ -1,31 +1,63 @@
-"""The log of who changed what. It holds ids only."""
+"""The log of who changed what. It holds ids and the labels of keys, and never a person's name."""
 
 from contextvars import ContextVar
+from typing import NamedTuple
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import and_, delete, func, select
 from sqlalchemy.orm import Session
 
 from volterrafaces.schemas.access import AuditView
 from volterrafaces.schemas.paging import Page, Window
+from volterrafaces.server.db.columns import AnySelect
 from volterrafaces.server.db.paging import paged
-from volterrafaces.server.db.tables import AuditEntry, Collection
+from volterrafaces.server.db.tables import AuditEntry, Collection, Face, Subject
 from volterrafaces.server.services.context import Context
 
-# The id of the key behind the current request.
-actor: ContextVar[str] = ContextVar("actor", default="service")
+
+class Actor(NamedTuple):
+    key_id: str
+    key_label: str | None = None
 
 
-def record(session: Session, action: str, collection: Collection | None, target_id: str) -> None:
-    collection_id = collection.id if collection else None
+# The key behind the current request.
+actor: ContextVar[Actor] = ContextVar("actor", default=Actor("service"))  # noqa: B039
+
+
+def record(
+    session: Session,
+    action: str,
+    collection: Collection | None,
+    target_id: str,
+    target_label: str | None = None,
+) -> None:
     session.add(
-        AuditEntry(key_id=actor.get(), action=action, collection_id=collection_id, target_id=target_id)
+        AuditEntry(
+            **actor.get()._asdict(),
+            action=action,
+            collection_id=collection.id if collection else None,
+            target_id=target_id,
+            target_label=target_label,
+        )
     )
+
+
+def _entries() -> AnySelect:
+    """Each entry with what is still there of its collection and its person."""
+    face = and_(Face.collection_pk == Collection.pk, Face.id == AuditEntry.target_id)
+    subject = and_(Subject.collection_pk == Collection.pk, Subject.id == AuditEntry.target_id)
+    subject_id = func.coalesce(
+        select(Subject.id).where(subject).correlate(Collection, AuditEntry).scalar_subquery(),
+        select(Subject.id).join(Face).where(face).correlate(Collection, AuditEntry).scalar_subquery(),
+    )
+    query = select(
+        *AuditEntry.__table__.c, Collection.name.label("collection"), subject_id.label("subject_id")
+    )
+    return query.outerjoin_from(AuditEntry, Collection, Collection.id == AuditEntry.collection_id)
 
 
 def list_entries(ctx: Context, window: Window) -> Page[AuditView]:
     with ctx.db.read() as session:
-        view = AuditView.model_validate
-        return paged(session, select(AuditEntry), AuditEntry.pk, window, lambda row: view(row[0]), True)
+        return paged(session, _entries(), AuditEntry.pk, window, AuditView.model_validate, True)
 
 
 def prune(ctx: Context) -> None:

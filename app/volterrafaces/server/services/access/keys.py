@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import bindparam, delete, select
 
-from volterrafaces.errors import NotFoundError, UnauthenticatedError
+from volterrafaces.errors import NotFoundError
 from volterrafaces.schemas.access import Caller, KeyCreate, KeyView, NewKey
 from volterrafaces.schemas.paging import Page, Window
 from volterrafaces.server.db.columns import AnyRow, AnySelect
-from volterrafaces.server.db.lookup import collection_named, find_collection, is_id
+from volterrafaces.server.db.lookup import collection_named, find_collection, invalid_key, is_id
 from volterrafaces.server.db.paging import paged
 from volterrafaces.server.db.tables import ApiKey, Collection
 from volterrafaces.server.services.access import audit
@@ -20,12 +20,16 @@ from volterrafaces.server.services.context import Context
 
 @dataclass(frozen=True)
 class Credentials(Caller):
+    label: str | None = None
+    key_pk: int | None = None
     collection_pk: int | None = None
 
 
 _ADMIN = Credentials("admin", "admin", None)
 _KEYS: AnySelect = select(ApiKey.id, ApiKey.role, Collection.name).outerjoin_from(ApiKey, Collection)
-_BY_HASH = _KEYS.add_columns(ApiKey.collection_pk).where(ApiKey.sha256 == bindparam("sha256"))
+_BY_HASH = _KEYS.add_columns(ApiKey.label, ApiKey.pk, ApiKey.collection_pk).where(
+    ApiKey.sha256 == bindparam("sha256")
+)
 
 
 def _hash(key: bytes) -> str:
@@ -41,7 +45,7 @@ def authenticate(ctx: Context, key: bytes) -> Credentials:
     """Asks the database each time, so that a revocation holds on every replica at once."""
     row = ctx.db.first(_BY_HASH, {"sha256": _hash(key)})
     if row is None:
-        raise UnauthenticatedError("invalid_key", "The key is wrong, or has been revoked.")
+        raise invalid_key()
     return Credentials(*row)
 
 
@@ -58,7 +62,7 @@ def create_key(ctx: Context, request: KeyCreate) -> NewKey:
         )
         session.add(row)
         session.flush()
-        audit.record(session, "key.create", collection, row.id)
+        audit.record(session, "key.create", collection, row.id, row.label)
         return NewKey(id=row.id, created_at=row.created_at, key=secret, **request.model_dump())
 
 
@@ -75,8 +79,7 @@ def list_keys(ctx: Context, window: Window) -> Page[KeyView]:
 
 def revoke_key(ctx: Context, id: str) -> None:
     with ctx.db.write() as session:
-        if not is_id(id) or not session.scalar(
-            delete(ApiKey).where(ApiKey.id == id.lower()).returning(ApiKey.pk)
-        ):
+        revoked = delete(ApiKey).where(ApiKey.id == id.lower()).returning(ApiKey.label)
+        if not is_id(id) or (row := session.execute(revoked).first()) is None:
             raise NotFoundError("key_not_found", f"There is no key with the id {id!r}.")
-        audit.record(session, "key.revoke", None, id.lower())
+        audit.record(session, "key.revoke", None, id.lower(), row.label)

@@ -20,7 +20,7 @@ from sqlalchemy.orm import Session
 from volterrafaces.datasets.zips import too_large
 from volterrafaces.errors import UnavailableError
 from volterrafaces.server.db.columns import AnySelect, now
-from volterrafaces.server.db.lookup import CollectionRef, find_collection, no_collection
+from volterrafaces.server.db.lookup import CollectionRef, find_collection
 from volterrafaces.server.db.tables import Collection, Face, FacePixels, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.archives import archive_format as layout
@@ -28,7 +28,7 @@ from volterrafaces.server.services.context import Context
 
 _BATCH = 64
 _IN_MEMORY_BYTES = 4 << 20
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 128 << 10
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def export_collection(ctx: Context, ref: CollectionRef) -> Iterator[bytes]:
     # A full or busy database is just when someone needs their data out.
     with suppress(UnavailableError), ctx.db.write() as session:
         audit.record(session, "collection.export", snapshot.collection, snapshot.collection.id)
-    return _stream(ctx, snapshot, files)
+    return _stream(ctx, ref, snapshot, files)
 
 
 def _copy_records(session: Session, snapshot: _Snapshot) -> None:
@@ -89,13 +89,20 @@ def _copy_records(session: Session, snapshot: _Snapshot) -> None:
         file.seek(0)
 
 
-def _stream(ctx: Context, snapshot: _Snapshot, files: ExitStack) -> Iterator[bytes]:
+def _stream(ctx: Context, ref: CollectionRef, snapshot: _Snapshot, files: ExitStack) -> Iterator[bytes]:
     outlet = _Outlet()
+
+    def chunk() -> bytes:
+        # If the key or the collection is gone, breaking off is better than a sound archive of half of it.
+        with ctx.db.read() as session:
+            find_collection(session, ref)
+        return outlet.take()
+
     with files, zipfile.ZipFile(outlet, "w") as archive:
         for _ in _write(ctx, snapshot, archive):
             if len(outlet.waiting) >= _CHUNK_BYTES:
-                yield outlet.take()
-    yield outlet.take()
+                yield chunk()
+    yield chunk()
 
 
 def _write(ctx: Context, snapshot: _Snapshot, archive: zipfile.ZipFile) -> Iterator[None]:
@@ -131,9 +138,6 @@ def _images(ctx: Context, collection: Collection, ids: list[str]) -> dict[str, d
 
 def _living_subjects(ctx: Context, collection: Collection) -> set[str]:
     with ctx.db.read() as session:
-        # Breaking off the download is better than a sound archive of half a collection.
-        if session.get(Collection, collection.pk) is None:
-            raise no_collection(collection.name)
         return set(session.scalars(select(Subject.id).where(Subject.collection_pk == collection.pk)))
 
 

@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 from volterrafaces.errors import ConflictError, NotFoundError
 from volterrafaces.schemas.collections import Imported
 from volterrafaces.schemas.faces import EnrolledFace
-from volterrafaces.server.db.lookup import CollectionRef, find_collection
+from volterrafaces.server.db.lookup import CollectionRef, check_key, find_collection
 from volterrafaces.server.db.tables import Collection, Face, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.archives.archive_contents import Contents
@@ -84,6 +84,7 @@ def _begin(ctx: Context, ref: CollectionRef, contents: Contents) -> tuple[Collec
     settings = contents.manifest.collection
     with ctx.db.write() as session:
         collection = None if ref.pk is None else find_collection(session, ref, lock=True)
+        check_key(session, ref, lock=True)
         done = _faces_done(session, collection, contents)
         collection = collection or Collection(name=ref.name)
         if done is None:
@@ -96,7 +97,7 @@ def _begin(ctx: Context, ref: CollectionRef, contents: Contents) -> tuple[Collec
             session.flush()
             _insert_subjects(session, collection, contents)
         audit.record(session, "collection.import", collection, collection.id)
-        return CollectionRef(ref.name, collection.pk), done
+        return ref._replace(pk=collection.pk), done
 
 
 def _insert_subjects(session: Session, collection: Collection, contents: Contents) -> None:

@@ -26,7 +26,7 @@ def _view(session: Session, collection: Collection) -> CollectionView:
         return session.scalar(select(func.count()).where(table.collection_pk == collection.pk)) or 0
 
     model = session.execute(
-        select(ModelVersion.version, ModelVersion.known_subjects).where(
+        select(ModelVersion.version, ModelVersion.engine, ModelVersion.known_subjects).where(
             ModelVersion.id == collection.active_model_id
         )
     ).first()
@@ -37,6 +37,7 @@ def _view(session: Session, collection: Collection) -> CollectionView:
         **stored,
         subject_count=count(Subject),
         face_count=count(Face),
+        active_engine=model.engine if model else collection.engine,
         model_version=model.version if model else 0,
         changes_since_training=collection.changes - collection.trained_changes,
         erasure_pending=bool(session.scalar(select(exists().where(Erasure.collection_pk == collection.pk)))),
@@ -110,7 +111,9 @@ def _set_framing(collection: Collection, framing: Framing) -> None:
 
 
 def _set_engine(session: Session, collection: Collection, engine: str, options: dict[str, Any]) -> None:
-    if (engine, options) == (collection.engine, collection.options):
+    active = session.scalar(select(ModelVersion.engine).where(ModelVersion.id == collection.active_model_id))
+    undoes_rollback = collection.pinned and engine != active
+    if (engine, options) == (collection.engine, collection.options) and not undoes_rollback:
         return
     collection.engine, collection.options = engine, options
     if collection.active_model_id:

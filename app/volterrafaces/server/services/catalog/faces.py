@@ -44,6 +44,8 @@ def list_faces(ctx: Context, ref: CollectionRef, wanted: FaceFilter) -> Page[Fac
             which = Face.collection_pk == collection.pk
         else:
             which = Face.subject_pk == find(session, Subject, collection.pk, wanted.subject_id).pk
+        if wanted.subject is not None:
+            which &= (Subject.collection_pk == collection.pk) & (Subject.name == wanted.subject)
         return paged(
             session, select(Face, Subject).join_from(Face, Subject).where(which), Face.pk, wanted, _view
         )

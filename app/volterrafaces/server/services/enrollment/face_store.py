@@ -17,7 +17,7 @@ from volterrafaces.server.db.changes import announce, count_changes
 from volterrafaces.server.db.columns import new_id, now
 from volterrafaces.server.db.lookup import CollectionRef, find, find_collection, subject_named
 from volterrafaces.server.db.model_store import describe_model, preparation_key
-from volterrafaces.server.db.state import CollectionState, StaleStateError, with_fresh_state
+from volterrafaces.server.db.state import CollectionState, StaleStateError, after_pause, with_fresh_state
 from volterrafaces.server.db.tables import Collection, Face, FacePixels, PreparedFace, Subject, Vector
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog.faces import face_view
@@ -65,6 +65,7 @@ def store_faces(
     """Store faces that were read under `framing`, in one transaction."""
 
     def attempt(state: CollectionState) -> list[Outcome]:
+        state = after_pause(ctx.db, ref, state)
         if state.framing != framing:
             raise collection_changed()
         live = ctx.cache.live(state)
@@ -88,7 +89,7 @@ def store_faces(
 
 
 def _confirm_state(collection: Collection, state: CollectionState) -> None:
-    fields = ("active_model_id", "framing", "engine", "options")
+    fields = ("active_model_id", "framing", "engine", "options", "enrollment_paused_until")
     if any(getattr(collection, name) != getattr(state, name) for name in fields):
         raise StaleStateError
 

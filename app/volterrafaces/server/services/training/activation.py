@@ -1,28 +1,26 @@
 """Making a model the one that answers. It first gets a vector for every live face."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from itertools import count
 
-from sqlalchemy import delete, exists, func, insert, select, update
+from sqlalchemy import exists, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from volterrafaces.core.types import Bytes, Progress, no_progress
 from volterrafaces.engines.base import Model
-from volterrafaces.server.db.prepared import BATCH, as_matrix, face_image, prepared_batches
-from volterrafaces.server.db.tables import (
-    Collection,
-    Erasure,
-    Face,
-    FacePixels,
-    ModelVersion,
-    PreparedFace,
-    Vector,
-)
+from volterrafaces.errors import UnavailableError
+from volterrafaces.server.db.columns import now
+from volterrafaces.server.db.prepared import prepared_batches
+from volterrafaces.server.db.tables import Collection, Erasure, Face, ModelVersion, Vector
 from volterrafaces.server.services.context import Context
+from volterrafaces.server.services.training.leftovers import discard_models
 
 # Locks the collection in the given session, and raises if the activation is no longer wanted.
 Guard = Callable[[Session], Collection]
 
-_CATCH_UP_ROUNDS = 5
+_ROUNDS_BESIDE_ENROLLMENT = 3
 
 
 def _without_vector(session: Session, row: ModelVersion, among: Sequence[int] | None = None) -> Sequence[int]:
@@ -42,60 +40,74 @@ def _insert_vectors(session: Session, row: ModelVersion, faces: Sequence[int], v
         session.connection().execute(insert(Vector), new)
 
 
-def project_gallery(
+@contextmanager
+def activated(
     ctx: Context, row: ModelVersion, model: Model, guard: Guard, progress: Progress = no_progress
-) -> None:
-    """Write the model's vectors in short transactions, then those of the faces enrolled meanwhile."""
-    for _ in range(_CATCH_UP_ROUNDS):
-        with ctx.db.read() as session:
-            missing = _without_vector(session, row)
-        if not missing:
-            return
-        done = 0
-        for faces, prepared in prepared_batches(ctx.db, row.collection_pk, model.engine, missing):
-            vectors = model.project(prepared)
+) -> Iterator[tuple[Session, Collection]]:
+    """The transaction that makes the model answer, for the caller to add to.
+
+    Vectors are made outside the write lock, in rounds, each for the faces enrolled during the last. Constant
+    enrollment would never let that end, so after a few rounds new faces wait for the switch.
+    """
+    pausing = False
+
+    def hold(session: Session) -> Collection:
+        collection = guard(session)
+        # The new vectors must not be taken for leftovers.
+        collection.has_leftovers = False
+        if pausing:
+            collection.enrollment_paused_until = now() + timedelta(seconds=ctx.settings.train_lease_seconds)
+        return collection
+
+    try:
+        for finished_rounds in count():
+            pausing = finished_rounds >= _ROUNDS_BESIDE_ENROLLMENT
             with ctx.db.write() as session:
-                guard(session)
-                _insert_vectors(session, row, faces, vectors)
-            done += len(faces)
-            progress(done / len(missing))
+                collection = hold(session)
+                if not (missing := _without_vector(session, row)):
+                    _switch(session, collection, row, ctx.settings.kept_models)
+                    yield session, collection
+                    return
+            done = 0
+            for faces, prepared in prepared_batches(ctx.db, row.collection_pk, model.engine, missing):
+                vectors = model.project(prepared)
+                with ctx.db.write() as session:
+                    hold(session)
+                    _insert_vectors(session, row, faces, vectors)
+                done += len(faces)
+                progress(done / len(missing))
+    except Exception:
+        if pausing:
+            _resume_enrollment(ctx, row.collection_pk)
+        raise
 
 
-def switch(ctx: Context, session: Session, collection: Collection, row: ModelVersion, model: Model) -> None:
-    """Activate, under the collection's lock, a model that `project_gallery` has been through."""
-    # Only the faces of the last few milliseconds are left. Waiting for a pause in enrollment might never end.
-    late = _without_vector(session, row)
-    for start in range(0, len(late), BATCH):
-        batch = FacePixels.face_pk.in_(late[start : start + BATCH])
-        stored = session.scalars(select(FacePixels).where(batch)).all()
-        prepared = as_matrix([model.engine.prepare(face_image(pixels)).tobytes() for pixels in stored])
-        _insert_vectors(session, row, [pixels.face_pk for pixels in stored], model.project(prepared))
-    collection.active_model_id = row.id
-    drop_models_that_knew(session, collection, row)
-    _drop_unused(session, collection, row, ctx.settings.kept_models)
+def _resume_enrollment(ctx: Context, collection_pk: int) -> None:
+    """If this fails too, the pause runs out by itself."""
+    with suppress(UnavailableError), ctx.db.write() as session:
+        session.execute(
+            update(Collection).where(Collection.pk == collection_pk).values(enrollment_paused_until=None)
+        )
 
 
-def _drop_unused(session: Session, collection: Collection, active: ModelVersion, kept: int) -> None:
-    mine = ModelVersion.collection_pk == collection.pk
+def _switch(session: Session, collection: Collection, row: ModelVersion, kept: int) -> None:
+    collection.active_model_id, collection.enrollment_paused_until = row.id, None
+    _drop_models_that_knew(session, collection, row)
     others = select(ModelVersion.pk).where(
-        mine, ModelVersion.version.is_not(None), ModelVersion.pk != active.pk
+        ModelVersion.collection_pk == collection.pk,
+        ModelVersion.version.is_not(None),
+        ModelVersion.pk != row.pk,
     )
     newest_first = session.scalars(others.order_by(ModelVersion.version.desc())).all()
-    session.execute(delete(Vector).where(Vector.model_pk.in_(newest_first)))
-    session.execute(delete(ModelVersion).where(ModelVersion.pk.in_(newest_first[kept - 1 :])))
-    faces = select(Face.pk).where(Face.collection_pk == collection.pk)
-    in_use = select(ModelVersion.preparation).where(mine)
-    session.execute(
-        delete(PreparedFace).where(PreparedFace.face_pk.in_(faces), PreparedFace.preparation.not_in(in_use))
-    )
+    discard_models(session, newest_first[kept - 1 :])
 
 
-def drop_models_that_knew(session: Session, collection: Collection, active: ModelVersion) -> None:
+def _drop_models_that_knew(session: Session, collection: Collection, active: ModelVersion) -> None:
     """Drop the versions from before any erasure that the now active model came after."""
     covered = Erasure.collection_pk == collection.pk, Erasure.change <= active.changes
     if latest := session.scalar(select(func.max(Erasure.change)).where(*covered)):
         older = ModelVersion.collection_pk == collection.pk, ModelVersion.changes < latest
-        session.execute(delete(ModelVersion).where(*older))
+        discard_models(session, session.scalars(select(ModelVersion.pk).where(*older)).all())
         mark_forgotten(session, collection, latest)
 
 

@@ -98,7 +98,7 @@ def fenced(ctx: Context, lease: Lease) -> Iterator[tuple[Session, Collection, Tr
 
 def succeed(ctx: Context, session: Session, collection: Collection, job: Training, changes: int) -> None:
     """Close a job that read the faces when the collection was at `changes`."""
-    close_job(session, job, "succeeded")
+    close_job(session, collection, job, "succeeded")
     job.progress = 1.0
     started = job.started_at or now()
     collection.trained_changes = changes
@@ -116,7 +116,7 @@ def postpone(ctx: Context, lease: Lease, cause: str) -> None:
 
 def fail(ctx: Context, lease: Lease, cause: str) -> None:
     with fenced(ctx, lease) as (session, collection, job):
-        close_job(session, job, "failed")
+        close_job(session, collection, job, "failed")
         job.error = collection.last_error = cause
         backoff = min(_FIRST_BACKOFF_SECONDS * 2 ** min(collection.failures, 16), _LONGEST_BACKOFF_SECONDS)
         collection.failures += 1

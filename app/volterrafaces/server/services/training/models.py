@@ -13,11 +13,11 @@ from volterrafaces.server.db.columns import AnySelect
 from volterrafaces.server.db.lookup import CollectionRef, find_collection
 from volterrafaces.server.db.model_store import read_model
 from volterrafaces.server.db.paging import paged
-from volterrafaces.server.db.tables import Collection, ModelVersion, Training
+from volterrafaces.server.db.tables import Collection, ModelVersion
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.context import Context
-from volterrafaces.server.services.training.activation import project_gallery, switch
-from volterrafaces.server.services.training.trainings import OPEN, close_job
+from volterrafaces.server.services.training.activation import activated
+from volterrafaces.server.services.training.trainings import cancel_for_rollback
 from volterrafaces.training.report import Report
 
 
@@ -79,7 +79,7 @@ def kernels_png(ctx: Context, ref: CollectionRef, version: int) -> bytes:
 
 
 def activate_model(ctx: Context, ref: CollectionRef, version: int) -> ModelView:
-    """Answer with this version, for today's faces, until a training is asked for or an erasure needs one."""
+    """Answer with this version, for today's faces, until a later request or an erasure trains a new one."""
     row, model = _load(ctx, ref, version)
 
     def guard(session: Session) -> Collection:
@@ -88,17 +88,8 @@ def activate_model(ctx: Context, ref: CollectionRef, version: int) -> ModelView:
             raise NotFoundError("model_not_found", f"Version {version} was dropped meanwhile.")
         return collection
 
-    project_gallery(ctx, row, model, guard)
-    with ctx.db.write() as session:
-        collection = guard(session)
-        switch(ctx, session, collection, row, model)
+    with activated(ctx, row, model, guard) as (session, collection):
         collection.pinned = True
-        unasked = (
-            Training.collection_pk == collection.pk,
-            Training.reason == "auto",
-            Training.status.in_(OPEN),
-        )
-        for job in session.scalars(select(Training).where(*unasked).with_for_update()).all():
-            close_job(session, job, "cancelled")
-        audit.record(session, "model.activate", collection, row.id)
+        cancel_for_rollback(session, collection)
+        audit.record(session, "model.activate", collection, row.id, str(version))
         return _view(collection, row)

@@ -14,10 +14,10 @@ from volterrafaces.engines.registry import create_engine
 from volterrafaces.imaging.types import Framing
 from volterrafaces.server.db.model_store import describe_model, write_arrays
 from volterrafaces.server.db.prepared import prepared_batches
-from volterrafaces.server.db.tables import Collection, Face, Subject
+from volterrafaces.server.db.tables import Collection, Face, Subject, Training
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.training import leases
-from volterrafaces.server.services.training.activation import project_gallery, switch
+from volterrafaces.server.services.training.activation import activated
 from volterrafaces.server.services.training.gallery_check import replace_findings
 from volterrafaces.server.services.training.leases import Lease
 from volterrafaces.server.services.training.trainings import drop_unfinished_models
@@ -109,12 +109,10 @@ def _publish(
         session.flush()
         write_arrays(session, row.pk, "model", model.arrays() if trained.learned else {})
         write_arrays(session, row.pk, "calibration", trained.calibration.arrays())
-    project_gallery(ctx, row, model, guard, progress)
-    with leases.fenced(ctx, lease) as (session, collection, job):
-        guard(session)
+    with activated(ctx, row, model, guard, progress) as (session, collection):
+        job = session.get_one(Training, lease.pk)
         session.add(row)
         collection.last_version += 1
         row.version = job.model_version = collection.last_version
-        switch(ctx, session, collection, row, model)
         replace_findings(session, collection, trained.findings, faces)
         leases.succeed(ctx, session, collection, job, before.changes)

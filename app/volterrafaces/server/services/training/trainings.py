@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
 from volterrafaces.errors import ConflictError
@@ -14,6 +14,7 @@ from volterrafaces.server.db.paging import paged
 from volterrafaces.server.db.tables import Collection, ModelVersion, Training
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.context import Context
+from volterrafaces.server.services.training.leftovers import drop_leftovers
 
 OPEN = ("queued", "running")
 _KEPT_JOBS = 100
@@ -31,19 +32,29 @@ def enqueue(session: Session, collection: Collection, reason: Reason) -> Trainin
         too_old = select(Training.pk).where(mine).order_by(Training.pk.desc()).offset(_KEPT_JOBS).limit(1)
         history = Training.pk <= too_old.scalar_subquery(), Training.status.not_in(OPEN)
         session.execute(delete(Training).where(mine, *history))
-    elif job.reason == "auto":
+    elif job.reason == "auto" or reason == "erasure":
         job.reason = reason
     job.due_at = min(job.due_at, due_at)
-    if reason != "auto":
-        collection.pinned = False
     return job
 
 
-def close_job(session: Session, job: Training, status: Status) -> None:
-    """End a job, and drop the model that it was writing, if that never became a version."""
+def close_job(session: Session, collection: Collection, job: Training, status: Status) -> None:
+    """End a job, and drop the model that it was writing or the one that it replaced."""
     if job.status == "running":
-        drop_unfinished_models(session, job.collection_pk)
+        drop_leftovers(session, collection)
     job.status, job.finished_at = status, now()
+
+
+def cancel_for_rollback(session: Session, collection: Collection) -> None:
+    """Cancel the open jobs, which would undo the rollback. Only an erasure's goes on."""
+    overruled = Training.status.in_(OPEN), Training.reason != "erasure"
+    jobs = select(Training).where(Training.collection_pk == collection.pk, *overruled)
+    for job in session.scalars(jobs.with_for_update()).all():
+        job.status, job.finished_at = "cancelled", now()
+        audit.record(session, "training.cancel", collection, job.id)
+    running = exists().where(Training.collection_pk == collection.pk, Training.status == "running")
+    if not session.scalar(select(running)):
+        drop_leftovers(session, collection)
 
 
 def drop_unfinished_models(session: Session, collection_pk: int) -> None:
@@ -78,7 +89,7 @@ def cancel_training(ctx: Context, ref: CollectionRef, id: str) -> TrainingView:
         job = find(session, Training, collection.pk, id)
         session.refresh(job, with_for_update=True)
         if job.status in OPEN:
-            close_job(session, job, "cancelled")
+            close_job(session, collection, job, "cancelled")
             collection.rest_until = max(collection.rest_until, now() + _REST_AFTER_CANCEL)
             audit.record(session, "training.cancel", collection, job.id)
         elif job.status != "cancelled":

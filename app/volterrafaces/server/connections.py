@@ -1,0 +1,74 @@
+"""Uvicorn's HTTP connections, with an end for clients that never finish their headers or stop reading."""
+
+import asyncio
+import socket
+from typing import Any
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from volterrafaces.server.api.pace import SLOWEST_BYTES_A_SECOND
+from volterrafaces.server.config import Settings
+
+# The kernel would take megabytes, and hide a slow reader's progress for minutes.
+_UNSENT_IN_KERNEL_BYTES = 64 << 10
+
+
+class Connection(HttpToolsProtocol):
+    _headers_due: asyncio.TimerHandle | None = None
+    _progress_due: asyncio.TimerHandle | None = None
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        settings: Settings = self.app_state["settings"]
+        self._patience = settings.patience_seconds
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        link = transport.get_extra_info("socket")
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _UNSENT_IN_KERNEL_BYTES)
+        self._expect_headers()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        _cancel(self._headers_due)
+        _cancel(self._progress_due)
+        super().connection_lost(exc)
+
+    def on_headers_complete(self) -> None:
+        _cancel(self._headers_due)
+        super().on_headers_complete()
+
+    def on_response_complete(self) -> None:
+        if not self.pipeline:
+            self._expect_headers()
+        super().on_response_complete()
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._expect_progress()
+
+    def resume_writing(self) -> None:
+        _cancel(self._progress_due)
+        super().resume_writing()
+
+    def _expect_headers(self) -> None:
+        """Any byte stops Uvicorn's own timer for an idle connection."""
+        self._headers_due = self.loop.call_later(
+            self.timeout_keep_alive + self._patience, self.transport.close
+        )
+
+    def _expect_progress(self) -> None:
+        # Twice a sender's time, as a reader's progress shows only in large steps.
+        seconds, unsent = 2 * self._patience, self.transport.get_write_buffer_size()
+
+        def check() -> None:
+            if unsent - self.transport.get_write_buffer_size() < seconds * SLOWEST_BYTES_A_SECOND:
+                self.transport.abort()
+            else:
+                self._expect_progress()
+
+        self._progress_due = self.loop.call_later(seconds, check)
+
+
+def _cancel(timer: asyncio.TimerHandle | None) -> None:
+    if timer:
+        timer.cancel()
