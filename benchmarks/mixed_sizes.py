@@ -43,11 +43,9 @@ def main(huge: int = 16, command: str = COMMAND):
                 behind.append(seconds())
                 time.sleep(0.2)
             assert all(job.result()["faces"] for job in jobs)
-            print(
-                f"Alone: {alone * 1000:.0f} ms. Behind {huge} PNGs of 100 megapixels, of {len(behind)} tries: "
-                f"median {statistics.median(behind) / alone:.1f} times that, worst {max(behind) / alone:.0f}. "
-                f"Peak memory: {server.peak_bytes >> 20} MiB."
-            )
+            print(f"Alone: {alone * 1000:.0f} ms. Peak memory: {server.peak_bytes >> 20} MiB.")
+            median, worst = statistics.median(behind) / alone, max(behind) / alone
+            print(f"Behind {huge} PNGs of 100 megapixels: {median:.1f} times that, at worst {worst:.0f}.")
 
 
 if __name__ == "__main__":

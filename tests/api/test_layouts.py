@@ -1,4 +1,8 @@
-from scripts.harness.api_client import Collection
+import io
+import zipfile
+
+from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.data import orl
 
 
 def test_the_service_says_whose_each_path_is_or_asks(sqlite_server):
@@ -22,3 +26,23 @@ def test_the_service_says_whose_each_path_is_or_asks(sqlite_server):
         assert layout(*badges, **options).json() == {"question": None, "readings": [reading]}
 
     assert layout(*["a/1.jpg"] * 50_001).status_code == 422
+
+
+def test_a_zip_of_badges_is_enrolled_only_once_its_reading_is_chosen(sqlite_server):
+    collection = Collection.create(sqlite_server.http)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for person, name in enumerate(["Ada Lovelace", "Bob Ray", "IMG_0001"], 1):
+            archive.writestr(f"Staff/{name}.png", orl(person, 1))
+
+    def send(**params):
+        return collection.post("/faces/bulk", content=file.getvalue(), params=params)
+
+    assert "names_from_files=true" in refused(send(), 422, "ambiguous_folders")["detail"]
+    refused(send(person_level=2), 422, "no_people")
+    assert collection.items("/subjects") == []
+    results = ok(send(names_from_files=True))["files"]
+    assert [(each["status"], each["subject"] or each["code"]) for each in results] == [
+        ("enrolled", "Ada Lovelace"),
+        ("enrolled", "Bob Ray"),
+        ("refused", "unnamed"),
+    ]

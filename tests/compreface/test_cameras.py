@@ -1,7 +1,6 @@
 """What double-take and Viseron do: their requests, and the pictures that cameras give them."""
 
 import numpy as np
-import pytest
 
 from scripts.harness.api_client import ok
 from scripts.harness.data import encode, orl, orl_photo, orl_pixels

@@ -108,6 +108,8 @@ def test_a_tiff_cannot_hide_its_size():
     samples = COLOUR.astype("<f4")
     with pytest.raises(UnreadableError):
         open_photo(tiff(samples, 2, [(256, [92])]))
+    with pytest.raises(UnreadableError, match="BigTIFF"):
+        open_photo(b"MM\0+" + tiff(samples.astype(">f4"), 2)[4:])
     with pytest.raises(TooLargeError):
         open_photo(tiff(samples, 2, [(322, [16_000]), (323, [16_000])]))
 
@@ -139,3 +141,21 @@ def test_a_png_is_set_upright_wherever_its_orientation_is(at_end):
         chunk(b"iTXt", b'XML:com.adobe.xmp\0\0\0\0\0<rdf:Description tiff:Orientation="6"/>'),
     ):
         assert distance(png_with(np.rot90(GREY), extra, at_end), GREY) == 0
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("kind", "white"), [("<u2", 4095), ("<f4", 1)])
+def test_a_damaged_deep_tiff_gives_pixels_of_its_stated_size_or_a_domain_error(kind, white):
+    rng = np.random.default_rng(0)
+    original = np.frombuffer(tiff((COLOUR[:20, :30] / 255 * white).astype(kind), 2), np.uint8)
+    for _ in range(200):
+        data = original.copy()
+        data[-rng.integers(1, 140)] = rng.integers(0, 256)
+        try:
+            photo = open_photo(data.tobytes())
+            assert photo.width * photo.height > 10**6 or photo.pixels().shape[:2] == (
+                photo.height,
+                photo.width,
+            )
+        except (UnreadableError, TooLargeError) as error:
+            assert error.code in {"not_an_image", "corrupt_image", "image_too_large"}

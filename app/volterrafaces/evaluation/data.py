@@ -11,13 +11,13 @@ import scipy.io
 from numpy.typing import NDArray
 
 from volterrafaces.core.types import Progress, no_progress
-from volterrafaces.datasets.folders import walk
+from volterrafaces.datasets.folders import WHY_SKIPPED, Entry, walk
 from volterrafaces.detection.choice import Search
 from volterrafaces.detection.faces import MAX_FACE_SIDE
 from volterrafaces.errors import InvalidError, ProductError, UnreadableError
 from volterrafaces.evaluation.framing import usual_framing
+from volterrafaces.imaging.decode import read_file
 from volterrafaces.imaging.grey_levels import GreyLevels
-from volterrafaces.imaging.limits import MAX_BYTES
 from volterrafaces.imaging.render import render
 from volterrafaces.imaging.resample import fit_within
 from volterrafaces.imaging.types import Box, FaceImage, FoundFace, Framing
@@ -70,13 +70,14 @@ def load(
     shape: tuple[int, int] | None = None,
     progress: Progress = no_progress,
     level: int | None = None,
+    names_from_files: bool = False,
 ) -> Dataset:
     """`shape` is the width and height of a .mat file's images, needed when they are not square.
 
     `level` is that of the people's folders, from 1.
     """
     if path.is_dir():
-        return _load_folder(path, framing, progress, level)
+        return _load_folder(path, walk(path, level, names_from_files), framing, progress)
     if not path.is_file():
         raise InvalidError("no_such_data", f"There is no file or folder {path}.")
     if framing == "photos":
@@ -84,23 +85,16 @@ def load(
     return _load_mat(path, shape)
 
 
-def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise UnreadableError("unreadable_file", f"The file cannot be read: {error.strerror}.") from None
-
-
-def _load_folder(root: Path, framing: Framing | None, progress: Progress, level: int | None) -> Dataset:
-    entries = walk(root, level)
-    skipped = {entry.path: "The file is in nobody's folder." for entry in entries if entry.skipped == "loose"}
+def _load_folder(root: Path, entries: list[Entry], framing: Framing | None, progress: Progress) -> Dataset:
+    skipped = {
+        each.path: WHY_SKIPPED[each.skipped] for each in entries if each.skipped and each.skipped != "clutter"
+    }
     people = {entry.path: entry.person for entry in entries if entry.person is not None}
-    framing = framing or usual_framing([partial(_read, root / path) for path in people])[0]
+    framing = framing or usual_framing([partial(read_file, root / path) for path in people])[0]
     finder, samples = Recognizer("volterra", framing=framing), []
     for done, (path, person) in enumerate(people.items()):
         try:
-            if faces := finder.find(_read(root / path), Search(pick="central")):
+            if faces := finder.find(root / path, Search(pick="central")):
                 samples.append(Sample(path, person, faces[0].image))
             else:
                 skipped[path] = _NO_FACE

@@ -139,9 +139,9 @@ def open_photo(image: ImageInput | Photo) -> Photo:
 def read_file(path: str | os.PathLike[str]) -> bytes:
     """An image file's bytes, or enough of them for `open_photo` to refuse it as too large."""
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111 (Path's raises on `~ada.jpg`)
             return file.read(MAX_BYTES + 1)
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or "It is no valid path"
         raise UnreadableError("unreadable_file", f"Cannot read {os.fspath(path)!r:.300}: {cause}.") from None
 

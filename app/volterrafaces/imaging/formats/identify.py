@@ -21,7 +21,7 @@ _BYTES_NOT_TEXT = "Send the image file's own bytes, as with curl -F file=@photo.
 _OTHER_FILES = {
     rb"%PDF": "The file is a PDF, not an image. Export the page as a JPEG.",
     rb'[\[{]\s*["{]': f"This is JSON, not an image. {_BYTES_NOT_TEXT}",
-    rb'"?(data:[^,]*;base64,|[\w+/\r\n-]{64})': f"This is base64 text, not an image. {_BYTES_NOT_TEXT}",
+    rb'(\w+=|")?(data:[^,]*;base64,|[\w+/%\r\n-]{64})': f"This is base64, not an image. {_BYTES_NOT_TEXT}",
     rb"https?://": f"This is an address, and addresses are never fetched. {_BYTES_NOT_TEXT}",
 }
 

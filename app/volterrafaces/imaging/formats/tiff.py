@@ -72,6 +72,8 @@ class Tiff(EncodedImage):
 
 
 def _first_directory(data: bytes) -> ImageFileDirectory_v2:
+    if data[3:4] == _BIG_TIFF:  # Pillow would read it as a plain TIFF, and find other tags than libtiff does.
+        raise UnreadableError("not_an_image", "A big-endian BigTIFF cannot be read. Export it as a JPEG.")
     big = data[2:3] == _BIG_TIFF
     tags = ImageFileDirectory_v2(data[: 16 if big else 8])
     file = io.BytesIO(data)
