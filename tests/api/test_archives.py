@@ -137,7 +137,7 @@ def test_a_collection_moves_to_postgres_and_back_with_the_same_answers(
 
 def test_an_export_is_a_manifest_and_ordinary_images(small_export):
     manifest = json.loads(small_export["manifest.json"])
-    assert (manifest["version"], manifest["subject_count"], manifest["face_count"]) == (1, 2, 4)
+    assert (manifest["version"], manifest["subject_count"], manifest["face_count"]) == (2, 2, 4)
     face = json.loads(small_export["faces.jsonl"].splitlines()[0])
     stored = small_export[f"faces/{face['subject_id']}/{face['id']}.png"]
     assert stored == encode(orl_pixels(1, 1), compress_level=1)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import count
 from threading import RLock
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
@@ -61,12 +61,19 @@ class MemoryStore(Store):
         # Whether the model learned from a face that has since been removed.
         self.knows_removed = False
         self.lock = RLock()
-        self._keys = count()
+        self._last_key = 0
         self._by_name: dict[str, int] = {}
         self._by_digest: dict[str, list[int]] = defaultdict(list)
         self._fitted: Fitted | None = None
         self._gallery: Gallery | None = None
         self._waiting: list[int] = []
+
+    def __getstate__(self) -> dict[str, Any]:
+        """scikit-learn sends fitted estimators between processes. A lock cannot go; a gallery need not."""
+        return vars(self) | {"lock": None, "_gallery": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, lock=RLock())
 
     @property
     def fitted(self) -> Fitted:
@@ -113,15 +120,15 @@ class MemoryStore(Store):
         """Store a face as it is, for a subject who is created if new."""
         with self.lock:
             if subject not in self._by_name:
-                self.put_subject(next(self._keys), Label(_new_id(), subject))
+                self.put_subject(self._last_key + 1, Label(_new_id(), subject))
             return self.put_face(StoredFace(self._by_name[subject], digest, found))
 
     def put_subject(self, key: int, label: Label) -> None:
         self.subjects[key], self._by_name[label.name] = label, key
-        self._keys = count(max(key + 1, next(self._keys)))
+        self._last_key = max(key, self._last_key)
 
     def put_face(self, face: StoredFace) -> StoredFace:
-        key = next(self._keys)
+        self._last_key = key = self._last_key + 1
         self.faces[key] = face
         self._by_digest[face.digest].append(key)
         self._waiting.append(key)
