@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from scripts.harness.data import orl_photo
+from scripts.harness.data import orl, orl_photo
 from scripts.harness.servers import Server
 from tests.needs import require
 from volterrafaces.server.config import Settings
@@ -28,6 +28,9 @@ def run_examples(tmp_path_factory):
     for path, face in photos.items():
         (home / path).parent.mkdir(parents=True, exist_ok=True)
         (home / path).write_bytes(orl_photo(face, format="JPEG"))
+        crop = home / "crops" / f"s{face[0]}" / f"{face[1]}.png"
+        crop.parent.mkdir(parents=True, exist_ok=True)
+        crop.write_bytes(orl(*face))
     (home / ".venv").symlink_to(sys.prefix)
 
     with Server(home, admin_key=None, data_dir=home / ".volterrafaces") as server:
@@ -68,6 +71,12 @@ def test_the_api_guide_with_httpx(run_examples):
     _, run = run_examples
     output = run("docs/api.md", "python", sys.executable, "-c")
     assert output.splitlines() == ["Training: succeeded", "Identified: match Ada", "Verified: True"]
+
+
+def test_the_library_guide(run_examples):
+    _, run = run_examples
+    output = run("docs/library.md", "python", sys.executable, "-c").splitlines()
+    assert {"Identified: match Ada", "Verified: True", "Accuracy: 1.0"} <= set(output)
 
 
 def test_every_setting_is_described():

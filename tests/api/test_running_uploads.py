@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from scripts.harness.api_client import Collection, ok
-from scripts.harness.data import encode, orl_photo
+from scripts.harness.data import orl_photo
 from scripts.harness.servers import wait_for
 from scripts.harness.synthetic import face
 
@@ -27,7 +27,9 @@ def zipped(files):
 
 def test_a_person_deleted_or_renamed_during_a_bulk_enrollment_stays_so(collection):
     names = ("ada", "bob", "cy")
-    archive = zipped({f"{name}/{shot}.png": face(n, shot) for shot in range(400) for n, name in enumerate(names)})
+    archive = zipped(
+        {f"{name}/{shot}.png": face(n, shot) for shot in range(400) for n, name in enumerate(names)}
+    )
     with ThreadPoolExecutor(1) as pool:
         upload = pool.submit(collection.post, "/faces/bulk", content=archive)
         ada, bob, _ = wait_for(lambda: collection.items("/subjects"))
@@ -35,8 +37,14 @@ def test_a_person_deleted_or_renamed_during_a_bulk_enrollment_stays_so(collectio
         ok(collection.patch(f"/subjects/{bob['id']}", name="robert"))
         files = ok(upload.result())["files"]
 
-    assert [(each["name"], each["face_count"]) for each in collection.items("/subjects")] == [("robert", 400), ("cy", 400)]
-    assert [(each["code"], each["subject"]) for each in files[-3:-1]] == [("subject_not_found", "ada"), (None, "robert")]
+    assert [(each["name"], each["face_count"]) for each in collection.items("/subjects")] == [
+        ("robert", 400),
+        ("cy", 400),
+    ]
+    assert [(each["code"], each["subject"]) for each in files[-3:-1]] == [
+        ("subject_not_found", "ada"),
+        (None, "robert"),
+    ]
     assert collection.enroll("ada", face(0, 0))[0]["created"]
 
 

@@ -3,7 +3,9 @@
 from contextlib import closing
 from uuid import uuid4
 
+import pytest
 from alembic import command
+
 from scripts.harness.api_client import Collection, ok, refused
 from scripts.harness.data import orl_photo
 from scripts.harness.servers import Process
@@ -11,8 +13,6 @@ from scripts.harness.synthetic import face
 from tests.operations.freeze import FROZEN, METADATA
 from volterrafaces.server.db.connect import open_database
 from volterrafaces.server.db.migrations import alembic_config, migrate
-
-import pytest
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,9 @@ import pytest
         ("'crops'", False, "NULL", ("crops", False)),
     ],
 )
-def test_the_migration_keeps_crops_only_if_asked_for_or_stored(tmp_path, database_url, framing, inferred, model, expected):
+def test_the_migration_keeps_crops_only_if_asked_for_or_stored(
+    tmp_path, database_url, framing, inferred, model, expected
+):
     with closing(open_database(Process(tmp_path, database_url=database_url).database_url)) as database:
         with database.migrating() as connection:
             command.upgrade(alembic_config(connection), "0001")
@@ -33,7 +35,10 @@ def test_the_migration_keeps_crops_only_if_asked_for_or_stored(tmp_path, databas
             )
         migrate(database)
         with database.connect() as connection:
-            assert connection.exec_driver_sql("SELECT framing, framing_inferred FROM collections").one() == expected
+            assert (
+                connection.exec_driver_sql("SELECT framing, framing_inferred FROM collections").one()
+                == expected
+            )
 
 
 def test_a_released_export_imports_whole_and_its_inferred_framing_ends_with_its_faces(server):
