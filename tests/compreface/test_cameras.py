@@ -1,6 +1,7 @@
 """What double-take and Viseron do: their requests, and the pictures that cameras give them."""
 
 import numpy as np
+import pytest
 
 from scripts.harness.api_client import ok
 from scripts.harness.data import encode, orl, orl_photo, orl_pixels
@@ -37,6 +38,25 @@ def test_double_takes_three_requests(service_on_each_database):
 
         assert ok(service.http.delete(f"{R}/faces?subject=ann")) == {"deleted": len(shots)}
         assert ok(service.upload(RECOGNIZE, frame((1, 1))))["result"][0]["subjects"] == []
+
+
+def test_boxes_have_comprefaces_proportions_and_stay_inside_the_frame(service):
+    (ours,) = ok(service.server.http.post("/v1/detect", content=frame((1, 1))))["faces"]
+    (theirs,) = service.recognize(frame((1, 1)))
+    box = theirs["box"]
+    assert box["x_max"] - box["x_min"] == pytest.approx(1.35 * ours["box"]["width"], abs=1)
+    assert box["y_max"] - box["y_min"] == pytest.approx(1.5 * ours["box"]["height"], abs=1)
+    box = service.recognize(orl(1, 1))[0]["box"]
+    assert 0 <= box["x_min"] < box["x_max"] <= 92
+    assert 0 <= box["y_min"] < box["y_max"] <= 112
+
+
+def test_verifying_does_not_name_a_disabled_subject(service):
+    path = f"{R}/faces/{service.add('ann', frame((1, 1)))}/verify"
+    ok(service.collection.patch(f"/subjects/{service.collection.subject('ann')['id']}", enabled=False))
+    (face,) = ok(service.upload(path, frame((1, 1))))["result"]
+    assert "subject" not in face
+    assert face["similarity"] < 0.4
 
 
 def test_the_usual_detection_thresholds_drop_no_face_that_is_found(service):

@@ -50,7 +50,7 @@ def serving(replies):
 def listing(pages, total):
     """Replies to the list of faces, for pages of (number of the image, subject)."""
     return {
-        f"/faces?page={number}&size=1000": (
+        f"/faces?page={number}&size=1000&sort=id": (
             200,
             {
                 "faces": [{"image_id": str(UUID(int=id)), "subject": name} for id, name in page],

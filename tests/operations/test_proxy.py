@@ -55,7 +55,7 @@ def proxy(behind):
 def test_the_api_and_its_locations_work_under_the_sub_path(proxy):
     # The proxy may reach the one of the two processes that is still loading.
     wait_for(lambda: proxy.get("/readyz").is_success)
-    created = proxy.post("/v1/collections", json={"name": "proxied"})
+    created = proxy.post("/v1/collections", json={"name": "proxied", "framing": "crops"})
     collection = Collection(proxy, "proxied")
     populate(collection, range(3))
     assert collection.first(face(1, 9)) == "p1"
@@ -132,10 +132,10 @@ def test_every_api_process_reports_the_requests_of_all(behind):
         families = text_string_to_metric_families(on_a_new_connection("/metrics").text)
         samples = [sample for family in families for sample in family.samples]
         return sum(
-            s.value for s in samples if s.name.endswith("_total") and s.labels.get("route") == "/v1/keys"
+            s.value for s in samples if s.name.endswith("_total") and s.labels.get("route") == "/v1/audit"
         )
 
     with ThreadPoolExecutor(8) as pool:
-        assert all(each.is_success for each in pool.map(on_a_new_connection, ["/v1/keys"] * 80))
+        assert all(each.is_success for each in pool.map(on_a_new_connection, ["/v1/audit"] * 80))
     wait_for(lambda: counted() == 80, 10)
     assert [counted() for _ in range(10)] == [80] * 10

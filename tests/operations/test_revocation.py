@@ -9,7 +9,7 @@ from http.client import IncompleteRead
 
 import pytest
 
-from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.api_client import Collection, ok
 from scripts.harness.servers import wait_for
 from scripts.harness.synthetic import face, populate
 from tests.operations.slow import SlowDownload, SlowUpload, slow_enrollment
@@ -76,7 +76,7 @@ def interrupted(tenant, end, path, archive):
         wait_for(tenant.face_count)
         end(tenant)
         stored = tenant.face_count()
-        refused(running.result(), 401, "invalid_key")
+        assert running.result().json()["code"] in ("invalid_key", "collection_not_found")
     assert tenant.face_count() == stored < FACES
 
 

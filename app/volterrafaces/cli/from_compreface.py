@@ -21,6 +21,8 @@ from volterrafaces.schemas.file_results import FileResult, rejected
 Reply = TypeVar("Reply", bound=BaseModel)
 
 _PAGE_SIZE = 1000
+# With no order, CompreFace's database may give a row on two pages, and another on none.
+_ORDER = "id"
 # CompreFace's codes for a key that may not do this, is unknown, is missing, or is not a UUID.
 _KEY_CODES = (1, 10, 20, 26)
 
@@ -64,7 +66,10 @@ class _Source:
     def examples(self) -> list[_Example]:
         found: dict[UUID, _Example] = {}
         for number in count():
-            page, before = self._listing(_Page, "/faces", page=number, size=_PAGE_SIZE), len(found)
+            page, before = (
+                self._listing(_Page, "/faces", page=number, size=_PAGE_SIZE, sort=_ORDER),
+                len(found),
+            )
             found |= {example.image_id: example for example in page.faces}
             if number + 1 >= page.total_pages or len(found) == before:
                 break
@@ -86,7 +91,7 @@ class _Source:
                 return data
             raise OSError("CompreFace lists it, but has no image for it")
 
-    def _listing(self, kind: type[Reply], path: str, **params: int) -> Reply:
+    def _listing(self, kind: type[Reply], path: str, **params: int | str) -> Reply:
         with self._get(path, **params) as response:
             body, answer = _body(response), f"{self._url} answered {response.status_code}"
         try:
@@ -101,7 +106,7 @@ class _Source:
         raise UnreachableError("unexpected_reply", f"{answer}, with CompreFace's error code {code}.")
 
     @contextmanager
-    def _get(self, path: str, **params: int) -> Iterator[httpx.Response]:
+    def _get(self, path: str, **params: int | str) -> Iterator[httpx.Response]:
         try:
             with self.http.stream("GET", path, params=params) as response:
                 if response.is_redirect:

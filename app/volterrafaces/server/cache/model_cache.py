@@ -11,7 +11,7 @@ import structlog
 from sqlalchemy import select
 
 from volterrafaces.engines.registry import create_engine, engine_class, starter_for
-from volterrafaces.errors import ProductError, UnavailableError
+from volterrafaces.errors import InvalidError, ProductError, UnavailableError
 from volterrafaces.gallery.calibration import starter_calibration
 from volterrafaces.server.cache.live_model import LiveModel
 from volterrafaces.server.config import Settings
@@ -21,6 +21,15 @@ from volterrafaces.server.db.state import CollectionState, StaleStateError, all_
 from volterrafaces.server.db.tables import Collection, ModelVersion
 
 log = structlog.get_logger()
+
+_UNREADABLE = "The stored model cannot be read. Train the collection again, or activate another version."
+
+
+def refuse_outdated(engine: str, pipeline: int) -> None:
+    if pipeline != engine_class(engine).pipeline:
+        raise UnavailableError(
+            "model_rebuilding", "The model is from another release, and is being rebuilt from the faces."
+        )
 
 
 class _Entry(NamedTuple):
@@ -40,6 +49,7 @@ class ModelCache:
         self.models_dir = settings.models_path
         self._budget = settings.cache_megabytes << 20
         self._entries: OrderedDict[int, _Entry] = OrderedDict()
+        self._unreadable: set[str] = set()
         self._lock = Lock()
         self._loading: WeakValueDictionary[int, Lock] = WeakValueDictionary()
 
@@ -47,6 +57,9 @@ class ModelCache:
     def nbytes(self) -> int:
         with self._lock:
             return self._nbytes()
+
+    def load_error(self, model_id: str | None) -> str | None:
+        return _UNREADABLE if model_id in self._unreadable else None
 
     def live(self, state: CollectionState) -> LiveModel:
         """The active model, or for an empty collection its starter."""
@@ -129,12 +142,15 @@ class ModelCache:
             row = session.scalar(query.where(ModelVersion.id == state.active_model_id))
             if row is None or row.version is None:
                 raise StaleStateError
-            if row.pipeline != engine_class(row.engine).pipeline:
-                raise UnavailableError(
-                    "model_rebuilding",
-                    "The model is from another release, and is being rebuilt from the faces.",
-                )
-            return LiveModel(self._db, row.pk, row.version, *read_model(session, row, self.models_dir))
+            refuse_outdated(row.engine, row.pipeline)
+            try:
+                live = LiveModel(self._db, row.pk, row.version, *read_model(session, row, self.models_dir))
+            except (LookupError, ValueError, InvalidError) as error:
+                log.exception("model not read")
+                self._unreadable.add(row.id)
+                raise UnavailableError("model_unreadable", _UNREADABLE) from error
+            self._unreadable.discard(row.id)
+            return live
 
     def _starter(self, state: CollectionState) -> LiveModel:
         model = starter_for(create_engine(state.engine, state.options, state.framing, self.models_dir))

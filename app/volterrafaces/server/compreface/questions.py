@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 
 from volterrafaces.answers import Detection
 from volterrafaces.detection.choice import Search, some_faces
+from volterrafaces.imaging.decode import Photo, open_photo
 from volterrafaces.imaging.types import FoundFace
 from volterrafaces.recognizer import Recognizer
 from volterrafaces.server.api.guard import context
@@ -37,8 +39,13 @@ class Question:
         some_faces(found)
         return found
 
-    def describe(self, face: FoundFace) -> Json:
-        described: Json = {"box": results.box(face)}
+    @cached_property
+    def _sizes(self) -> list[Photo]:
+        return [open_photo(image) for image in self.images]
+
+    def describe(self, face: FoundFace, image: int = -1) -> Json:
+        """A face of one of the images, by default of the last."""
+        described: Json = {"box": results.box(face, self._sizes[image])}
         if self.options.wants("landmarks") and face.landmarks:
             described["landmarks"] = results.landmarks(face)
         if self.options.wants("calculator"):

@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from volterrafaces.answers import Detection, IdentifiedFace, VerifiedFace
 from volterrafaces.recognizer import Recognizer
-from volterrafaces.schemas.faces import FaceView
+from volterrafaces.schemas.subjects import SubjectView
 from volterrafaces.server.api.bodies import ONE_IMAGE
 from volterrafaces.server.api.guard import context
 from volterrafaces.server.api.metrics import DECISIONS
@@ -17,7 +17,7 @@ from volterrafaces.server.compreface.inputs import Options
 from volterrafaces.server.compreface.questions import Question, ask
 from volterrafaces.server.compreface.results import Json, similarity
 from volterrafaces.server.compreface.routing import Routes, collection_of
-from volterrafaces.server.services.catalog import faces
+from volterrafaces.server.services.catalog import faces, subjects
 
 router = Routes()
 
@@ -50,10 +50,11 @@ def _scored(question: Question, found: Detection, verdicts: Sequence[VerifiedFac
     ]
 
 
-def _verified(example: FaceView, question: Question) -> Json:
+def _verified(subject: SubjectView, question: Question) -> Json:
     found = question.faces()
-    verdicts = question.recognizer.verify_each(example.subject_id, found)
-    result = [face | {"subject": example.subject} for face in _scored(question, found, verdicts)]
+    verdicts = question.recognizer.verify_each(subject.id, found)
+    name = {"subject": subject.name} if subject.enabled else {}
+    result = [face | name for face in _scored(question, found, verdicts)]
     return {"result": result} | question.versions
 
 
@@ -61,7 +62,7 @@ def _compared(question: Question) -> Json:
     source, target = question.faces(0, replace(question.options.search, limit=None)), question.faces(1)
     verdicts = question.recognizer.compare(source, target).faces
     result = {
-        "source_image_face": question.describe(source[0]),
+        "source_image_face": question.describe(source[0], 0),
         "face_matches": _scored(question, target, verdicts),
     }
     return {"result": [result | question.versions]}
@@ -78,8 +79,10 @@ async def recognize(request: Request, options: Options) -> Json:
 
 @router.serve("POST", "/recognition/faces/{image_id}/verify", "identify", max_body=ONE_IMAGE)
 async def verify_example(request: Request, image_id: str, options: Options) -> Json:
-    example = await run_in_threadpool(faces.get_face, context(request), collection_of(request), image_id)
-    return await ask(request, options, partial(_verified, example), "file")
+    ctx, collection = context(request), collection_of(request)
+    example = await run_in_threadpool(faces.get_face, ctx, collection, image_id)
+    subject = await run_in_threadpool(subjects.get_subject, ctx, collection, example.subject_id)
+    return await ask(request, options, partial(_verified, subject), "file")
 
 
 @router.serve("POST", "/verification/verify", "identify", max_body=2 * ONE_IMAGE)

@@ -3,6 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
+from volterrafaces.imaging.decode import Photo
 from volterrafaces.imaging.types import FoundFace
 from volterrafaces.server.compreface.inputs import DOUBT_SCALE
 
@@ -16,6 +17,9 @@ _UNKNOWN_CEILING = 0.39
 _VERSION = f"volterrafaces {version('volterrafaces')}"
 PLUGINS_VERSIONS = {"detector": _VERSION, "calculator": _VERSION}
 
+# How much wider and higher than ours CompreFace's padded boxes are. Clients drop faces by their area.
+_PADDED = (1.35, 1.5)
+
 # From the base of the nose to its tip and to the corners of the mouth, in distances between the eyes.
 _BELOW_EYES = (-0.17j, -0.41 + 0.38j, 0.41 + 0.38j)
 
@@ -26,14 +30,17 @@ def similarity(score: float, threshold: float, match: bool) -> float:
     return round(_MATCH_FLOOR + (1 - _MATCH_FLOOR) * (score - threshold) / (1 - threshold), 5)
 
 
-def box(face: FoundFace) -> Json:
-    return {
-        "probability": round(1 - DOUBT_SCALE * (1 - face.confidence), 5),
-        "x_min": face.box.x,
-        "y_min": face.box.y,
-        "x_max": face.box.x + face.box.width,
-        "y_max": face.box.y + face.box.height,
-    }
+def _widened(start: int, length: int, factor: float, end: int) -> tuple[int, int]:
+    margin = round(length * (factor - 1) / 2)
+    return max(0, start - margin), min(end, start + length + margin)
+
+
+def box(face: FoundFace, photo: Photo) -> Json:
+    across, down = _PADDED[::-1] if face.turn % 180 == 90 else _PADDED
+    x_min, x_max = _widened(face.box.x, face.box.width, across, photo.width)
+    y_min, y_max = _widened(face.box.y, face.box.height, down, photo.height)
+    probability = round(1 - DOUBT_SCALE * (1 - face.confidence), 5)
+    return {"probability": probability, "x_min": x_min, "y_min": y_min, "x_max": x_max, "y_max": y_max}
 
 
 def landmarks(face: FoundFace) -> list[tuple[int, int]]:

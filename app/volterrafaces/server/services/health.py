@@ -8,6 +8,7 @@ from volterrafaces.gallery.calibration import starter_calibration
 from volterrafaces.server.db.migrations import refuse_newer_schema
 from volterrafaces.server.db.tables import Collection, Erasure, Face, Subject, Training
 from volterrafaces.server.services.context import Context
+from volterrafaces.server.services.faults import last_errors
 
 
 def warm_up() -> None:
@@ -24,7 +25,6 @@ def check_database(ctx: Context) -> None:
 def totals(ctx: Context) -> dict[str, int]:
     counted = {
         "collections": select(func.count()).select_from(Collection),
-        "collections_failing": select(func.count()).where(Collection.failures > 0),
         "subjects": select(func.count()).select_from(Subject),
         "faces": select(func.count()).select_from(Face),
         "trainings_queued": select(func.count()).where(Training.status == "queued"),
@@ -32,4 +32,5 @@ def totals(ctx: Context) -> dict[str, int]:
         "erasures_pending": select(func.count()).select_from(Erasure),
     }
     with ctx.db.read() as session:
-        return {name: session.scalar(query) or 0 for name, query in counted.items()}
+        counts = {name: session.scalar(query) or 0 for name, query in counted.items()}
+        return counts | {"collections_failing": len(last_errors(ctx, session))}

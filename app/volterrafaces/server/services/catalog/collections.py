@@ -18,10 +18,11 @@ from volterrafaces.server.db.tables import Collection, Erasure, Face, ModelVersi
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog import erasure
 from volterrafaces.server.services.context import Context
+from volterrafaces.server.services.faults import last_errors
 from volterrafaces.server.services.training.trainings import enqueue
 
 
-def _view(session: Session, collection: Collection) -> CollectionView:
+def _view(ctx: Context, session: Session, collection: Collection) -> CollectionView:
     def count(table: type[Subject] | type[Face]) -> int:
         return session.scalar(select(func.count()).where(table.collection_pk == collection.pk)) or 0
 
@@ -33,6 +34,7 @@ def _view(session: Session, collection: Collection) -> CollectionView:
     stored = {
         name: getattr(collection, name) for name in CollectionView.model_fields if hasattr(collection, name)
     }
+    stored["last_error"] = next(iter(last_errors(ctx, session, collection)), None)
     return CollectionView(
         **stored,
         subject_count=count(Subject),
@@ -69,20 +71,20 @@ def create_collection(ctx: Context, request: CollectionCreate) -> CollectionView
             session.add(collection)
             session.flush()
             audit.record(session, "collection.create", collection, collection.id)
-            return _view(session, collection)
+            return _view(ctx, session, collection)
     except IntegrityError:
         raise ConflictError("collection_exists", f"There is already a collection {request.name!r}.") from None
 
 
 def get_collection(ctx: Context, ref: CollectionRef) -> CollectionView:
     with ctx.db.read() as session:
-        return _view(session, find_collection(session, ref))
+        return _view(ctx, session, find_collection(session, ref))
 
 
 def list_collections(ctx: Context, window: Window, only: str | None = None) -> Page[CollectionView]:
     query = select(Collection) if only is None else select(Collection).where(Collection.name == only)
     with ctx.db.read() as session:
-        return paged(session, query, Collection.pk, window, lambda row: _view(session, row[0]))
+        return paged(session, query, Collection.pk, window, lambda row: _view(ctx, session, row[0]))
 
 
 def update_collection(ctx: Context, ref: CollectionRef, request: CollectionUpdate) -> CollectionView:
@@ -98,7 +100,7 @@ def update_collection(ctx: Context, ref: CollectionRef, request: CollectionUpdat
         collection.auto_train = given.get("auto_train", collection.auto_train)
         collection.false_match_rate = given.get("false_match_rate", collection.false_match_rate)
         audit.record(session, "collection.update", collection, collection.id)
-        return _view(session, collection)
+        return _view(ctx, session, collection)
 
 
 def _set_framing(collection: Collection, framing: Framing) -> None:
