@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from volterrafaces.schemas.fields import search_text
+
 revision = "0002"
 down_revision = "0001"
 
@@ -17,6 +19,8 @@ def upgrade() -> None:
     _extend_faces()
     _track_activations()
     _label_audit_entries()
+    _rewrite_search_text()
+    op.add_column("collections", sa.Column("erased_at", TIME))
 
 
 def _settle_framings() -> None:
@@ -53,3 +57,10 @@ def _label_audit_entries() -> None:
         op.execute(
             f"UPDATE audit_entries SET {column} = (SELECT label FROM api_keys WHERE id = audit_entries.{id})"
         )
+
+
+def _rewrite_search_text() -> None:
+    connection = op.get_bind()
+    subjects = connection.execute(sa.text("SELECT pk, name, display_name FROM subjects"))
+    if rows := [{"pk": pk, "text": search_text(*names)} for pk, *names in subjects]:
+        connection.execute(sa.text("UPDATE subjects SET search_text = :text WHERE pk = :pk"), rows)

@@ -75,3 +75,32 @@ def test_an_id_is_not_used_again(collection):
     (after,) = collection.enroll("ada", orl(1, 1))
     assert after["subject_id"] != before["subject_id"]
     assert after["id"] != before["id"]
+
+
+def test_a_search_ignores_accents_apostrophes_and_word_order(collection):
+    names = {
+        "alvarez": "Álvarez",
+        "muller": "Müller",
+        "D'Arcy": "D\u2019Arcy",
+        "federer, roger": "Roger Federer",
+        "lukasz soren": "Søren-Łukasz",
+    }
+    for name in names.values():
+        ok(collection.post("/subjects", json={"name": name}), 201)
+    for search, name in names.items():
+        assert [subject["name"] for subject in collection.items("/subjects", search=search)] == [name]
+
+
+def test_subjects_are_listed_by_name_or_newest_and_a_deletion_hides_nobody(collection):
+    for name, shown in (("Zoë", None), ("1001", "Bo"), ("émile", None), ("Ada", None), ("ada", None)):
+        ok(collection.post("/subjects", json={"name": name, "display_name": shown}), 201)
+
+    def names(**wanted):
+        return [subject["name"] for subject in collection.items("/subjects", limit=1, **wanted)]
+
+    assert names(order="name") == ["Ada", "ada", "1001", "émile", "Zoë"]
+    assert names(order="newest") == ["ada", "Ada", "émile", "1001", "Zoë"]
+    page = ok(collection.get("/subjects", order="name", limit=3))
+    ok(collection.delete(f"/subjects/{page['items'][-1]['id']}"), 204)
+    rest = ok(collection.get("/subjects", order="name", cursor=page["next_cursor"]))["items"]
+    assert [subject["name"] for subject in rest] == ["émile", "Zoë"]

@@ -52,6 +52,7 @@ class CollectionView(BaseModel):
         description="Why the collection cannot answer as it should, or its last training failed."
     )
     erasure_pending: bool = Field(description="A model, or SQLite's file, still remembers something deleted.")
+    erased_at: datetime | None = Field(description="When an erasure was last completed.")
     pending: list[str] = Field(description="Subjects whom the engine cannot name until it is trained again.")
 
 

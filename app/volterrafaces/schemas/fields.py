@@ -14,6 +14,10 @@ MAX_METADATA_BYTES = 16_384
 MAX_METADATA_DEPTH = 32
 MIN_RATE, MAX_RATE = 0.0001, 0.5
 COLLECTION_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+# Letters that Unicode does not take apart into a base and an accent, apostrophes, and what parts words.
+_PLAIN_LETTERS = str.maketrans(
+    "øłđðħ\u0131,-\u2010\u2013", "olddhi    ", "'`\u2018\u2019\u02bb\u02bc"
+) | str.maketrans({"æ": "ae", "œ": "oe", "þ": "th"})
 
 
 class Input(BaseModel):
@@ -85,5 +89,15 @@ def check_collection_name(text: str) -> None:
         )
 
 
-def folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+def search_words(text: str) -> list[str]:
+    """A name's words without case, accents or apostrophes. Stored search text needs a migration to follow."""
+    letters = unicodedata.normalize(
+        "NFKD", unicodedata.normalize("NFKD", text.replace("\u00b4", "")).casefold()
+    )
+    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return bare.translate(_PLAIN_LETTERS).split()
+
+
+def search_text(name: str, display_name: str | None) -> str:
+    """What a subject is found and sorted by: the name that is shown, then the unique one."""
+    return "\n".join(" ".join(search_words(each)) for each in (display_name or name, name))

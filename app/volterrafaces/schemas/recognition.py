@@ -1,6 +1,6 @@
 """Answers about an upload."""
 
-from pydantic import BaseModel, Field
+from pydantic import Base64Bytes, BaseModel, Field
 
 from volterrafaces.gallery import results
 from volterrafaces.imaging.types import Box
@@ -77,3 +77,11 @@ class DetectedFace(BaseModel):
 
 class Detection(BaseModel):
     faces: list[DetectedFace]
+
+
+class Preview(BaseModel):
+    """`width` and `height` are those of the upright, full-size image, which boxes are measured in."""
+
+    width: int
+    height: int
+    jpeg: Base64Bytes = Field(description="The upright image, at most 2,048 pixels a side.")

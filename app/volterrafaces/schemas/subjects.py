@@ -1,7 +1,7 @@
 """Subjects."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -29,7 +29,16 @@ class SubjectMerge(Input):
 class SubjectFilter(Window):
     name: str | None = Field(default=None, description="The exact name.")
     search: str | None = Field(
-        default=None, max_length=255, pattern=r"^[^\x00]*$", description="Part of either name, in any case."
+        default=None,
+        max_length=255,
+        pattern=r"^[^\x00]*$",
+        description="Words that either name holds, whatever their order, case, accents and apostrophes.",
+    )
+    order: Literal["oldest", "newest", "name"] = Field(
+        default="oldest", description="`name` goes by the display name, if there is one."
+    )
+    cursor: str | None = Field(
+        default=None, pattern=r"^[0-9]{1,18}(\.([0-9a-f]{2})*)?$", description="The last `next_cursor`."
     )
 
 

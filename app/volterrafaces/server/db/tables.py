@@ -50,6 +50,7 @@ class Collection(Base):
     rest_until: Mapped[Created]
     failures: Mapped[int] = mapped_column(default=0)
     last_error: Mapped[str | None]
+    erased_at: Mapped[datetime | None]
     # New faces wait until then, or until the model that is catching up with them is active.
     enrollment_paused_until: Mapped[datetime | None]
     # Rows that only replaced models needed are still to be deleted.
@@ -70,7 +71,7 @@ class Subject(Base):
     collection_pk: Mapped[OfCollection]
     name: Mapped[str]
     display_name: Mapped[str | None]
-    # Both names case-folded, since SQLite folds only ASCII.
+    # Both names without case or accents, since SQLite folds only ASCII.
     search_text: Mapped[str]
     enabled: Mapped[bool] = mapped_column(default=True)
     meta: Mapped[Any] = mapped_column("metadata", JSON, default=dict)

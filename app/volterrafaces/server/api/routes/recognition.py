@@ -3,6 +3,7 @@
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from volterrafaces.schemas.fields import Input
 from volterrafaces.schemas.options import (
     CompareOptions,
     DetectOptions,
@@ -10,12 +11,12 @@ from volterrafaces.schemas.options import (
     IdentifyOptions,
     VerifyOptions,
 )
-from volterrafaces.schemas.recognition import Comparison, Detection, Identification, VerifiedFace
+from volterrafaces.schemas.recognition import Comparison, Detection, Identification, Preview, VerifiedFace
 from volterrafaces.server.api import bodies
 from volterrafaces.server.api.guard import Bound, context, guarded_router
 from volterrafaces.server.api.metrics import DECISIONS
 from volterrafaces.server.api.uploads import ImageUpload, PairUpload
-from volterrafaces.server.services.recognition import questions
+from volterrafaces.server.services.recognition import previews, questions
 
 router = guarded_router("/v1", "Recognition")
 
@@ -24,6 +25,7 @@ _EXPLAIN = ImageUpload(ExplainOptions)
 _VERIFY = ImageUpload(VerifyOptions)
 _COMPARE = PairUpload(CompareOptions, 2 * bodies.ONE_IMAGE)
 _DETECT = ImageUpload(DetectOptions)
+_PREVIEW = ImageUpload(Input)
 
 
 @router.post("/collections/{collection}/identify", openapi_extra=_IDENTIFY.needs("identify"))
@@ -70,3 +72,10 @@ async def detect(request: Request) -> Detection:
     """Every face in a photo, largest first."""
     image, options = await _DETECT.read(request)
     return await run_in_threadpool(questions.detect, context(request), image, options.min_face)
+
+
+@router.post("/preview", openapi_extra=_PREVIEW.needs("identify"))
+async def preview(request: Request) -> Preview:
+    """The image as the service sees it, as a JPEG: for drawing boxes on a HEIC or a TIFF in a browser."""
+    image, _ = await _PREVIEW.read(request)
+    return await run_in_threadpool(previews.preview, context(request), image)

@@ -34,7 +34,7 @@ def create_subject(
 def list_subjects(
     request: Request, collection: Bound, wanted: Annotated[SubjectFilter, Query()]
 ) -> Page[SubjectView]:
-    """Oldest first."""
+    """Oldest first, unless `order` says otherwise."""
     return subjects.list_subjects(context(request), collection, wanted)
 
 

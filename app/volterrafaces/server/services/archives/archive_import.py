@@ -16,12 +16,12 @@ from sqlalchemy.orm import Session
 from volterrafaces.errors import ConflictError, NotFoundError
 from volterrafaces.schemas.collections import Imported
 from volterrafaces.schemas.faces import EnrolledFace
+from volterrafaces.schemas.fields import search_text
 from volterrafaces.server.db.lookup import CollectionRef, check_key, find_collection
 from volterrafaces.server.db.tables import Collection, Face, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.archives.archive_contents import Contents
 from volterrafaces.server.services.catalog.collections import checked_options, get_collection
-from volterrafaces.server.services.catalog.subjects import search_text
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.enrollment.face_store import collection_changed, store_faces
 

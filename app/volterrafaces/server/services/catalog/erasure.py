@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from volterrafaces.errors import UnavailableError
 from volterrafaces.server.db.changes import announce, count_changes
+from volterrafaces.server.db.columns import now
 from volterrafaces.server.db.tables import Collection, Erasure, Face, ModelVersion, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.context import Context
@@ -56,7 +57,16 @@ def scrub(ctx: Context, patience: float = 0.5) -> None:
         due = session.scalars(select(Erasure.pk).where(Erasure.change.is_(None)).limit(20_000)).all()
     if due and ctx.db.scrub(patience):
         with ctx.db.write() as session:
-            session.execute(delete(Erasure).where(Erasure.pk.in_(due)))
+            _complete(session, Erasure.pk.in_(due))
+
+
+def _complete(session: Session, which: ColumnElement[bool]) -> None:
+    theirs = Collection.pk.in_(select(Erasure.collection_pk).where(which))
+    for collection in session.scalars(
+        select(Collection).where(theirs).order_by(Collection.pk).with_for_update()
+    ).all():
+        collection.erased_at = now()
+    session.execute(delete(Erasure).where(which))
 
 
 def scrub_now(ctx: Context) -> None:

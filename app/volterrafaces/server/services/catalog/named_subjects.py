@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from volterrafaces.errors import ConflictError, NotFoundError
-from volterrafaces.schemas.fields import folded, subject_name
+from volterrafaces.schemas.fields import search_words, subject_name
 from volterrafaces.schemas.subjects import SubjectCreate, SubjectMerge, SubjectUpdate
 from volterrafaces.server.db.lookup import CollectionRef, find_collection, subject_named
 from volterrafaces.server.db.tables import Collection, Face, Subject
@@ -26,9 +26,9 @@ def subject_called(session: Session, collection: Collection, text: str) -> Subje
     name = subject_name(text)
     if exact := subject_named(session, collection.pk, name):
         return exact
-    alike = Subject.search_text.startswith(folded(f"{name}\n"), autoescape=True)
+    alike = Subject.search_text.endswith("\n" + " ".join(search_words(name)), autoescape=True)
     rows = session.scalars(select(Subject).where(Subject.collection_pk == collection.pk, alike))
-    # The search text also folds apart from case, as ß to ss.
+    # The search text also drops more than case, such as accents.
     found = [subject for subject in rows if subject.name.lower() == name.lower()]
     if len(found) > 1:
         raise ConflictError(

@@ -6,7 +6,7 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from volterrafaces.errors import ConflictError, InvalidError
-from volterrafaces.schemas.fields import folded, storable_json, subject_name
+from volterrafaces.schemas.fields import search_text, search_words, storable_json, subject_name
 from volterrafaces.schemas.paging import Page
 from volterrafaces.schemas.subjects import (
     SubjectCreate,
@@ -18,7 +18,7 @@ from volterrafaces.schemas.subjects import (
 from volterrafaces.server.db.changes import announce, count_changes
 from volterrafaces.server.db.columns import AnyRow, AnySelect
 from volterrafaces.server.db.lookup import CollectionRef, find, find_collection, subject_named
-from volterrafaces.server.db.paging import paged
+from volterrafaces.server.db.paging import paged, paged_by_text
 from volterrafaces.server.db.tables import Collection, Face, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog.erasure import erase_subjects
@@ -49,10 +49,6 @@ def _view(row: AnyRow) -> SubjectView:
 
 def _view_of(session: Session, collection: Collection, subject: Subject) -> SubjectView:
     return _view(session.execute(_subjects(collection).where(Subject.pk == subject.pk)).one())
-
-
-def search_text(name: str, display_name: str | None) -> str:
-    return folded(f"{name}\n{display_name or ''}")
 
 
 def _refuse_taken(session: Session, collection: Collection, name: str) -> None:
@@ -93,9 +89,11 @@ def list_subjects(ctx: Context, ref: CollectionRef, wanted: SubjectFilter) -> Pa
         query = _subjects(find_collection(session, ref))
         if wanted.name is not None:
             query = query.where(Subject.name == subject_name(wanted.name))
-        if wanted.search:
-            query = query.where(Subject.search_text.contains(folded(wanted.search.strip()), autoescape=True))
-        return paged(session, query, Subject.pk, wanted, _view)
+        for word in set(search_words(wanted.search or "")):
+            query = query.where(Subject.search_text.contains(word, autoescape=True))
+        if wanted.order == "name":
+            return paged_by_text(session, query, Subject.search_text, Subject.pk, wanted, _view)
+        return paged(session, query, Subject.pk, wanted, _view, newest_first=wanted.order == "newest")
 
 
 def update_subject(ctx: Context, ref: CollectionRef, id: str, request: SubjectUpdate) -> SubjectView:
