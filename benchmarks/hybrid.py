@@ -1,240 +1,184 @@
-"""Regenerate the hybrid engine's tables in docs/accuracy.md: python -m benchmarks.hybrid [--data DIR]"""
+"""`hybrid`'s errors beside `volterra`'s and OpenCV's: python -m benchmarks.hybrid [SET ...]"""
 
 import argparse
-import sys
-import time
-from collections import Counter, defaultdict
-from dataclasses import replace
+from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
-import dlib
+import cv2
 import numpy as np
-from scipy.spatial.distance import cdist
-from threadpoolctl import threadpool_limits
 
-from scripts.harness.data import SHARED_DATA
-from scripts.harness.service import network_files
-from scripts.harness.tables import DOCS, markdown_table, replace_section
-from volterrafaces.detection.faces import central_face
-from volterrafaces.engines.hybrid.files import LANDMARKS
-from volterrafaces.engines.hybrid.network import load_network
-from volterrafaces.engines.registry import create_engine
-from volterrafaces.evaluation.data import load
-from volterrafaces.evaluation.protocol import Experiment, Protocol, Split
-from volterrafaces.gallery.calibration import starter_calibration
-from volterrafaces.gallery.gallery import Gallery
-from volterrafaces.imaging.resample import resize
+from benchmarks.damage import DAMAGES, damaged
+from benchmarks.peer import Peer
+from scripts.harness.api_client import Collection, ok
+from scripts.harness.networks import network_files
+from scripts.harness.people import crops, photos, scored_people, shuffled, split
+from scripts.harness.service import temporary_service
+from scripts.harness.tables import markdown_table, replace_section
+from volterrafaces import Recognizer
+from volterrafaces.answers import Detection
+from volterrafaces.detection.choice import Search
+from volterrafaces.engines.hybrid.chip import brightened
+from volterrafaces.imaging.digest import digest_of
 from volterrafaces.imaging.types import FaceImage
-from volterrafaces.training.trainer import train
 
+RESULTS = Path(__file__).parent / "results" / "hybrid.md"
+# Each set's file of crops, or None for photos, and the faces enrolled a person.
 SETS = {
-    "LFW": "photos/lfw",
-    "PIE (JPEG)": "crops/PIE_32x32_from_jpeg.mat",
-    "Extended Yale B": "crops/YaleB_32x32.mat",
-    "Yale A": "crops/Yale_64x64.mat",
-    "ORL": "crops/orl",
+    "lfw": (None, (1, 5)),
+    "yale-b": ("YaleB_32x32.mat", (5,)),
+    "pie": ("PIE_32x32_from_jpeg.mat", (5,)),
+    "yale-a": ("Yale_64x64.mat", (2, 5)),
+    "orl": ("orl", (2, 5)),
 }
-EACH, SPLITS, RATE = 5, 5, 0.01
-# An embedding takes far longer than a vote, so these are capped: images a person, and damaged images a set.
-POOL, DAMAGED = 20, 300
-# The strangers that each small gallery meets.
-STRANGERS = 300
-TOLERANCE = 0.6
+SPLITS = 5
+# An embedding takes far longer than a vote, so these are capped.
+MOST_EACH, DAMAGED_EACH, HTTP_PROBES = 64, 3, 200
+COLUMNS = ("OpenCV", "`volterra`", "`hybrid`, untrained", "`hybrid`")
+
+peer = cache(Peer)
 
 
-def covered(face):
-    """Flat grey over the lower 40% of the face, and all below it."""
-    rows, columns = np.indices(face.pixels.shape[:2]) + 0.5
-    a, b, x, y = face.alignment or (len(face.pixels), 0, 0, 0)
-    pixels = face.pixels.copy()
-    pixels[((columns - x + 1j * (rows - y)) / complex(a, b)).imag > 0.6] = 128
-    return replace(face, pixels=pixels)
-
-
-def shrunk(face):
-    height, width = face.pixels.shape[:2]
-    scale = 24 / (np.hypot(*face.alignment[:2]) if face.alignment else width)
-    pixels = resize(face.pixels, round(width * scale), round(height * scale))
-    scale = pixels.shape[1] / width
-    return FaceImage(pixels, face.alignment and tuple(value * scale for value in face.alignment))
-
-
-DAMAGES = {"Lower 40% covered": covered, "24 px wide": shrunk}
-
-
-def cell(shares):
-    return f"{100 * np.mean(shares):.2f} ± {100 * np.std(shares, ddof=1) / len(shares) ** 0.5:.2f}"
-
-
-def pooled(data):
-    seen, kept = Counter(), []
-    for index in np.random.default_rng(0).permutation(len(data.samples)):
-        sample = data.samples[index]
-        seen[sample.person] += 1
-        if seen[sample.person] <= POOL:
-            kept.append(sample)
-    return replace(data, samples=kept)
-
-
-class Run:
-    """One data set, prepared once. Its samples are in random order, so the first few are a fair draw."""
-
-    def __init__(self, path):
-        self.experiment = Experiment(pooled(load(path)), Protocol(SPLITS))
-        self.engine = create_engine("hybrid", {}, self.experiment.framing, network_files())
-        self.prepared, self.labels = self.experiment.prepared(self.engine), self.experiment.labels
-        self.splits = list(self.experiment.splits(EACH))
-
-    def training_sets(self):
-        return [self.experiment.training_set(self.engine, split.gallery) for split in self.splits]
-
-    def gallery(self, split, model, calibration=None):
-        gallery = Gallery(model, calibration or starter_calibration(model))
-        gallery.add(split.gallery, self.labels[split.gallery], model.project(self.prepared[split.gallery]))
-        return gallery
-
-    def sides(self, models):
-        """For each kind of probe, the cells of the patches alone, the network alone, and both."""
-        first = self.experiment.samples[:DAMAGED]
-        kinds = {"As they are": self.prepared}
-        for kind, damage in DAMAGES.items():
-            kinds[kind] = np.stack([self.engine.prepare(damage(sample.face)) for sample in first])
-        errors = defaultdict(list)
-        for split, model in zip(self.splits, models, strict=True):
-            for side, weight in enumerate((0.0, 1.0, model.weight)):
-                gallery = self.gallery(split, replace(model, weight=weight))
-                for kind, rows in kinds.items():
-                    probes = split.probes[split.probes < len(rows)]
-                    errors[kind, side].append(
-                        np.mean(gallery.rank(rows[probes], 1)[0][:, 0] != self.labels[probes])
-                    )
-        return {kind: [cell(errors[kind, side]) for side in range(3)] for kind in kinds}
-
-
-def open_set(run, split, trained, strangers):
-    """The error, the share named and the share of strangers named. Without `trained`, the starter's."""
-    model, calibration = (trained.model, trained.calibration) if trained else (run.engine.starter(), None)
-    gallery = run.gallery(split, model, calibration)
-    members, others = (
-        [gallery.identify(row[None], RATE, 1)[0] for row in rows]
-        for rows in (run.prepared[split.probes], strangers)
-    )
-    right = np.array([answer.candidates[0].subject for answer in members]) == run.labels[split.probes]
-    named = [np.array([answer.decision == "match" for answer in each]) for each in (members, others)]
-    return 1 - right.mean(), (right & named[0]).mean(), named[1].mean()
-
-
-def few_people(run, count, strangers=None):
-    """Cells for galleries of `count` random people. Without `strangers`, the set's other people serve."""
-    rng, figures = np.random.default_rng(0), []
-    for whole in run.splits * 2:
-        chosen = np.isin(run.labels, rng.choice(np.unique(run.labels[whole.gallery]), count, replace=False))
-        split = Split(whole.gallery[chosen[whole.gallery]], whole.probes[chosen[whole.probes]])
-        others = run.prepared[~chosen] if strangers is None else rng.permutation(strangers)[:STRANGERS]
-        trained = train(run.engine, run.experiment.training_set(run.engine, split.gallery), RATE)
-        figures.append(
-            [share for each in (None, trained) for share in open_set(run, split, each, others)[1:]]
-        )
-    return list(map(cell, zip(*figures, strict=True)))
-
-
-def small_galleries(lfw, strangers, folder):
-    yale = Run(folder / "photos/yale")
-    rows = [[f"LFW, {count}", *few_people(lfw, count, strangers)] for count in (1, 5)]
-    rows += [[f"Yale photos, {count}", *few_people(yale, count)] for count in (1, 5)]
-    return markdown_table(
-        ["People", "Named, untrained", "Strangers named", "Named, trained", "Strangers named"], rows
+@cache
+def peer_vector(image, framing):
+    """Zero where it finds no face. A crop in which it finds none, or of 32 px, is placed by its size."""
+    if framing == "photos":
+        vector = peer().embed_central(image)
+        return np.zeros(128) if vector is None else vector
+    crop = brightened(FaceImage(peer().decode(image)))
+    height, width = crop.shape[:2]
+    padded = cv2.copyMakeBorder(crop, *[width // 2] * 4, cv2.BORDER_REPLICATE)
+    if width > 32 and (face := peer().central_face(padded)) is not None:
+        return peer().embed(padded, face)
+    scale = 0.68 * 112 / (width * height) ** 0.5
+    placing = [[scale, 0, 55.5 - scale * (width - 1) / 2], [0, scale, 71.5 - scale * (height - 1) / 2]]
+    return peer().embed_chip(
+        cv2.warpAffine(crop, np.array(placing), (112, 112), borderMode=cv2.BORDER_REPLICATE)
     )
 
 
-def peer_embeddings(paths):
-    """The steps of `face_recognition.face_encodings`, for the central face. NaN where it finds none."""
-    detector = dlib.get_frontal_face_detector()
-    landmarks = dlib.shape_predictor(str(network_files() / LANDMARKS))
-    resnet, embeddings = load_network(network_files()).resnet, np.full((len(paths), 128), np.nan)
-    for row, path in enumerate(paths):
-        image = dlib.load_rgb_image(str(path))
-        middle = dlib.point(image.shape[1] // 2, image.shape[0] // 2)
-        if boxes := detector(image, 1):
-            box = min(boxes, key=lambda box: dlib.length(box.center() - middle))
-            embeddings[row] = resnet(dlib.get_face_chip(image, landmarks(image, box)))
-    return embeddings
+def peer_names(gallery, probes, framing):
+    means = np.array([sum(peer_vector(image, framing) for image in images) for images in gallery.values()])
+    means /= np.linalg.norm(means, axis=1, keepdims=True) + 1e-9
+    vectors = (peer_vector(image, framing) for _, image in probes)
+    return [list(gallery)[(means @ vector).argmax()] if vector.any() else None for vector in vectors]
 
 
-def peer_open_set(run, embeddings, strangers, tolerance):
-    """As `open_set`, for each split. No `tolerance` means the one that names 1% of these strangers."""
-    found, strangers = ~np.isnan(embeddings[:, 0]), strangers[~np.isnan(strangers[:, 0])]
-    for split in run.splits:
-        gallery, probes = split.gallery[found[split.gallery]], split.probes[found[split.probes]]
-        members, others = (
-            cdist(embeddings[probes], embeddings[gallery]),
-            cdist(strangers, embeddings[gallery]),
-        )
-        right = run.labels[gallery[members.argmin(axis=1)]] == run.labels[probes]
-        limit = tolerance or np.quantile(others.min(axis=1), RATE)
-        yield (
-            1 - right.mean(),
-            (right & (members.min(axis=1) <= limit)).mean(),
-            (others.min(axis=1) <= limit).mean(),
-        )
+@cache
+def detected(image, framing):
+    """The central face, which keeps its features for every split."""
+    finder = Recognizer("volterra", framing=framing, models_dir=network_files())
+    return Detection(finder.find(image, Search(pick="central")).faces, b"")
 
 
-def prepared_photos(engine, paths):
-    for path in paths:
-        if face := central_face(path.read_bytes()):
-            yield engine.prepare(face)
+def enrolled(engine, gallery, framing):
+    """As in `evaluate`, a face counts even if it is too dark for the service to enroll."""
+    recognizer = Recognizer(engine, framing=framing, models_dir=network_files())
+    for name, images in gallery.items():
+        for image in images:
+            for face in detected(image, framing):
+                recognizer.store.add(name, face, digest_of(image))
+    return recognizer
 
 
-def against_the_peer(run, trained, strangers, theirs):
-    methods = {
-        "`hybrid`": [open_set(run, *each, strangers) for each in zip(run.splits, trained, strict=True)],
-        "`hybrid`, before any training": [open_set(run, split, None, strangers) for split in run.splits],
-        f"`face_recognition`, its tolerance of {TOLERANCE}": peer_open_set(run, *theirs, TOLERANCE),
-        "`face_recognition`, tolerance set on these strangers": peer_open_set(run, *theirs, None),
+def first_names(recognizer, probes, framing):
+    answers = recognizer.identify_all((detected(image, framing) for _, image in probes), top_k=1)
+    return [faces[0].candidates[0].subject if faces else None for faces in answers]
+
+
+def error(names, probes):
+    return 100 * np.mean([name != truth for name, (truth, _) in zip(names, probes, strict=True)])
+
+
+def compare(gallery, trials, framing):
+    """Each trial's errors, in the order of `COLUMNS`, and the weight that the training selected."""
+    volterra, untrained, trained = (
+        enrolled(name, gallery, framing) for name in ("volterra", "hybrid", "hybrid")
+    )
+    # A threshold changes no first candidate, so the training's calibration is left out.
+    volterra.store.fit()
+    trained.store.fit()
+    errors = {
+        trial: [
+            error(peer_names(gallery, probes, framing), probes),
+            *(error(first_names(each, probes, framing), probes) for each in (volterra, untrained, trained)),
+        ]
+        for trial, probes in trials.items()
     }
-    rows = [[name, *map(cell, zip(*figures, strict=True))] for name, figures in methods.items()]
-    return markdown_table(["LFW", "Error", "Named", "Strangers named"], rows)
+    return errors, trained.store.model.weight
 
 
-def publish(name, text):
-    print(text, flush=True)
-    replace_section(DOCS / "accuracy.md", name, text)
+def through_http(gallery, probes, framing):
+    """The service's error after a training, on the faces that it accepts."""
+    with temporary_service("sqlite") as service:
+        collection = Collection.create(service.http, framing=framing)
+        assert collection.state()["engine"] == "hybrid"
+        for name, images in gallery.items():
+            for image in images:
+                collection.post("/faces", params={"subject": name, "pick": "central"}, content=image)
+        collection.train()
+        replies = [ok(collection.post("/identify", content=image))["faces"] for _, image in probes]
+
+    def central(faces, image):
+        wanted = detected(image, framing)
+        return next((face for face in faces if wanted and face["box"] == vars(wanted[0].box)), None)
+
+    faces = [central(reply, image) for reply, (_, image) in zip(replies, probes, strict=True)]
+    return error([face and face["candidates"][0]["subject"] for face in faces], probes)
 
 
-def on_lfw(run, folder):
-    """Publish the tables of decisions, and return each split's model."""
-    paths = sorted((folder / "photos/lfw-strangers").rglob("*.jpg"))
-    members = [folder / SETS["LFW"] / sample.source for sample in run.experiment.samples]
-    strangers = np.stack(list(prepared_photos(run.engine, paths)))
-    trained = [train(run.engine, data, RATE) for data in run.training_sets()]
-    theirs = peer_embeddings(members), peer_embeddings(paths)
-    publish("hybrid-lfw", against_the_peer(run, trained, strangers, theirs))
-    publish("hybrid-small", small_galleries(run, strangers, folder))
-    return [each.model for each in trained]
-
-
-def measured(name, folder):
-    """A set's row in the table of each kind of probe."""
-    run = Run(folder / SETS[name])
-    models = on_lfw(run, folder) if name == "LFW" else list(map(run.engine.fit, run.training_sets()))
-    weight = f"{np.mean([model.weight for model in models]):.2f}"
-    rows = {kind: [name, *cells, weight] for kind, cells in run.sides(models).items()}
-    print(f"{time.process_time():5.0f} s  {rows}", file=sys.stderr)
-    return rows
-
-
-def side_tables(sets):
-    header = ["Patches (`volterra`)", "Network alone", "`hybrid`", "Mean weight"]
-    return "\n\n".join(markdown_table([kind, *header], [rows[kind] for rows in sets]) for kind in sets[0])
+def measure(name, http):
+    (file, sizes), rng = SETS[name], np.random.default_rng(0)
+    framing, people = ("crops", scored_people(crops(file))) if file else ("photos", photos(name))
+    people = {person: shuffled(images, rng)[:MOST_EACH] for person, images in people.items()}
+    spoilable = {} if file else {person: images[:DAMAGED_EACH] for person, images in people.items()}
+    spoilt = cache(lambda image, kind: damaged(peer(), image, kind))
+    errors, counts, weights, notes = defaultdict(list), {}, defaultdict(list), []
+    for each in sizes:
+        for _ in range(SPLITS):
+            gallery, probes = split(people, list(people), each, rng)
+            trials = {f"{each} a person": probes}
+            if few := [(person, image) for person, image in probes if image in spoilable.get(person, ())]:
+                trials |= {
+                    f"{each}, {kind}": [(who, spoilt(image, kind)) for who, image in few] for kind in DAMAGES
+                }
+            found, weight = compare(gallery, trials, framing)
+            for trial in trials:
+                errors[trial].append(found[trial])
+                weights[trial].append(weight)
+                counts[trial] = len(trials[trial])
+        if http:
+            some = shuffled(probes, rng)[:HTTP_PROBES]
+            ours, theirs = (
+                through_http(gallery, some, framing),
+                error(peer_names(gallery, some, framing), some),
+            )
+            notes.append(
+                f"Through HTTP, {len(some)} probes at {each} a person: {ours:.1f}%, and OpenCV {theirs:.1f}%."
+            )
+    rows = [
+        [
+            trial,
+            counts[trial],
+            *(f"{e:.2f}" for e in np.mean(found, axis=0)),
+            f"{np.median(weights[trial]):g}",
+        ]
+        for trial, found in errors.items()
+    ]
+    table = markdown_table([f"{len(people)} people, error %", "Probes", *COLUMNS, "SFace's weight"], rows)
+    return "\n\n".join([table, *notes])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=SHARED_DATA, help="holds crops/ and photos/")
-    folder = parser.parse_args().data
-    publish("hybrid-sides", side_tables([measured(name, folder) for name in SETS]))
+    parser.add_argument("sets", nargs="*", metavar="SET", help=", ".join(SETS))
+    parser.add_argument("--http", action="store_true", help="check the last split through a real service")
+    arguments = parser.parse_args()
+    for name in arguments.sets or SETS:
+        text = measure(name, arguments.http)
+        print(name, text, sep="\n", flush=True)
+        replace_section(RESULTS, name, text)
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+    main()

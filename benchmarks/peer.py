@@ -58,13 +58,16 @@ class Peer:
     def embed(self, image, face):
         return self.embed_chip(self._recognizer.alignCrop(image, face))
 
-    def embed_central(self, data):
-        """The vector of the face nearest the middle of an image file, or None if it shows no face."""
-        image = self.decode(data)
-        if not len(faces := self.detect(image)):
-            return None
+    def central_face(self, image):
+        """The face nearest the middle, or None if there is no face."""
+        faces = self.detect(image)
         off_centre = np.linalg.norm(2 * faces[:, :2] + faces[:, 2:4] - image.shape[1::-1], axis=1)
-        return self.embed(image, faces[off_centre.argmin()])
+        return faces[off_centre.argmin()] if len(faces) else None
+
+    def embed_central(self, data):
+        """The vector of an image file's central face, or None."""
+        face = self.central_face(image := self.decode(data))
+        return None if face is None else self.embed(image, face)
 
 
 def _with_floats(file, folder):

@@ -16,6 +16,8 @@ from volterrafaces.core.subspace import basis, factor, measure
 from volterrafaces.core.types import Bytes, Floats, Ints
 from volterrafaces.detection.faces import central_face
 from volterrafaces.engines.base import Arrays
+from volterrafaces.engines.features import Prepared
+from volterrafaces.engines.registry import create_engine
 from volterrafaces.engines.volterra.fitting import (
     KERNEL,
     KERNEL_RIDGE,
@@ -97,7 +99,7 @@ def as_crops(faces: list[FaceImage], labels: Ints) -> tuple[list[FaceImage], Int
     return [FaceImage(crop) for crop in crops], np.repeat(labels, LAMPS + 1)
 
 
-def kernel_arrays(geometry: Geometry, prepared: Bytes, labels: Ints) -> Arrays:
+def kernel_arrays(geometry: Geometry, prepared: Prepared, labels: Ints) -> Arrays:
     """Each scale's scatters and masks. All tiles are turned to one reference, so neighbours pool alike."""
     arrays = {}
     for i, (scale, halves) in enumerate(zip(geometry.scales, geometry.halves(prepared), strict=True)):
@@ -130,7 +132,7 @@ def build(faces: list[FaceImage], labels: Ints, framing: Framing) -> Arrays:
     geometry = GEOMETRIES[framing]
     if framing == "crops":
         faces, labels = as_crops(faces, labels)
-    prepared = np.stack([geometry.prepare(face) for face in faces])
+    prepared = create_engine("volterra", {}, framing).prepare(faces)
     arrays = dict(kernel_arrays(geometry, prepared, labels))
     masks = [arrays[f"masks{i}"] for i in range(len(geometry.scales))]
     for level, features in enumerate(all_features(geometry, prepared, masks)):

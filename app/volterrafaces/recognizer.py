@@ -11,10 +11,11 @@ import numpy as np
 
 from volterrafaces import answers
 from volterrafaces.answers import Comparison, Detection, EnrolledFace, Identification, VerifiedFace
-from volterrafaces.core.types import Bytes, Floats
+from volterrafaces.core.types import Floats
 from volterrafaces.core.voting import unit_length
 from volterrafaces.detection.choice import Pick, Search, choose, only_face, some_faces
 from volterrafaces.detection.framing import framed_faces
+from volterrafaces.engines.features import Prepared
 from volterrafaces.engines.registry import DEFAULT_ENGINE, EngineName, create_engine
 from volterrafaces.errors import InvalidError
 from volterrafaces.gallery import results
@@ -25,7 +26,7 @@ from volterrafaces.imaging.types import Box, FoundFace, Framing
 from volterrafaces.naming import identified, most_alike, verified
 from volterrafaces.schemas.fields import checked_rate, subject_name
 from volterrafaces.stores import saved
-from volterrafaces.stores.base import Store, face_conflict, prepared
+from volterrafaces.stores.base import Store, face_conflict
 from volterrafaces.stores.memory import MemoryStore
 from volterrafaces.training.parallel import parallel_map
 from volterrafaces.training.report import Report
@@ -204,7 +205,7 @@ class Recognizer:
         key, rate = self.store.subject_key(subject), self._rate(false_match_rate)
         rows = self._features(some_faces(faces))
         with self.store.gallery() as gallery:
-            verdicts = [gallery.verify(row[None], key, rate) for row in rows]
+            verdicts = [gallery.verify(row, key, rate) for row in rows[:, None]]
         return tuple(map(verified, verdicts, faces))
 
     def compare(
@@ -215,16 +216,14 @@ class Recognizer:
         reference, faces = only_face(self.find(source, search)), some_faces(self.find(target, search))
         rows = self._features([reference, *faces])
         with self.store.gallery() as gallery:
-            verdicts = gallery.compare(rows[0], rows[1:], rate)
+            verdicts = gallery.compare(rows[:1], rows[1:], rate)
         each = tuple(verified(*pair, reference) for pair in zip(verdicts, faces, strict=True))
         best = most_alike(each)
         return Comparison(best.match, best.score, best.threshold, reference.box, each)
 
     def embed(self, image: Probe) -> Floats:
         """A unit vector for each face, (faces, d), comparable only with others of the same model."""
-        model = self.store.model
-        rows = model.sketch(model.project(self._features(some_faces(self.find(image, Search())))))
-        assert rows is not None
+        rows = self.store.model.embed(self._features(some_faces(self.find(image, Search()))))
         return unit_length(rows.astype(np.float32))
 
     @property
@@ -241,8 +240,8 @@ class Recognizer:
             )
         return rate
 
-    def _features(self, faces: Sequence[FoundFace]) -> Bytes:
-        return prepared(self.store.model.engine, [face.image for face in faces])
+    def _features(self, faces: Sequence[FoundFace]) -> Prepared:
+        return self.store.model.engine.prepare([face.image for face in faces])
 
     def _named(
         self, faces: Sequence[FoundFace], verdicts: Sequence[results.Identification]

@@ -41,7 +41,7 @@ def _in_process(images, labels, probes):
     engine = create_engine("volterra", {}, "crops")
 
     def prepared(pixels):
-        return np.stack([engine.prepare(FaceImage(image)) for image in pixels])
+        return engine.prepare([FaceImage(image) for image in pixels])
 
     data = TrainingSet(prepared(images), np.array(labels))
     trained = train(engine, data, 0.01)

@@ -7,7 +7,7 @@ from scripts.harness.tables import markdown_table
 from volterrafaces.engines.registry import create_engine
 
 # A line-up at PIE's 30 faces a person, and the sign bits of 20,000 subjects.
-LINEUP_FACES, SUBJECTS = 300, 20_000
+SHORTLIST_FACES, SUBJECTS = 300, 20_000
 
 
 def _best(function):
@@ -23,16 +23,14 @@ def run(peers):
     square = np.ones((1024, 1024), np.float32)
     products, cached, memory = 1024**3 / _best(lambda: square @ square), _read_rate(4), _read_rate(512)
     model = create_engine("volterra", {}, "crops").starter()
-    vector = model.project(
-        np.zeros((1, sum(scale.side**2 for scale in model.geometry.scales)), np.uint8)
-    ).size
+    vector = model.vector_bytes
     scales = zip(model.geometry.scales, model.masks, strict=True)
     convolving = sum(scale.side**2 * masks[0, 0].size for scale, masks in scales)
     bases = sum(basis.size for basis in model.bases)
     steps = {
         "Convolve": (convolving, sum(masks.nbytes for masks in model.masks)),
         "Project": (2 * bases, 4 * bases),
-        f"Vote on {LINEUP_FACES} faces": (2 * LINEUP_FACES * vector, LINEUP_FACES * vector),
+        f"Vote on {SHORTLIST_FACES} faces": (2 * SHORTLIST_FACES * vector, SHORTLIST_FACES * vector),
         f"Scan the bits of {SUBJECTS:,} subjects": (SUBJECTS * vector // 64, SUBJECTS * vector // 8),
     }
     rows = [

@@ -11,8 +11,9 @@ from volterrafaces.server.services.recognition.identification import identify
 from benchmarks.answers import Site, central
 from benchmarks.speed.measuring import at_least, duration, each, error
 from scripts.harness.api_client import ok
+from scripts.harness.networks import network_files
 from scripts.harness.people import photos, shuffled, split
-from scripts.harness.service import network_files, temporary_service
+from scripts.harness.service import temporary_service
 from scripts.harness.tables import markdown_table
 from volterrafaces.server.config import Settings
 from volterrafaces.server.runtime import build_context

@@ -36,10 +36,10 @@ def _in_process(url, name, probes):
     with closing(ctx.db), live.gallery(state) as gallery:
 
         def first(face):
-            return gallery.identify(live.model.prepare(face)[None], 0.01, 5)[0].candidates[0].subject
+            return gallery.identify(live.model.engine.prepare([face]), 0.01, 5)[0].candidates[0].subject
 
         seconds = typical(first, faces)
-        everyone = gallery.exhaustive(np.stack([live.model.prepare(face) for face in faces]))
+        everyone = gallery.exhaustive(live.model.engine.prepare(faces))
         return seconds, mean(first(face) == best for face, best in zip(faces, everyone.tolist(), strict=True))
 
 

@@ -22,6 +22,15 @@ def photos(name):
     }
 
 
+def tuning_people(people):
+    """The fixed third of a crop set on which constants are chosen."""
+    return {name: people[name] for name in sorted(people)[::3]}
+
+
+def scored_people(people):
+    return {name: images for name, images in people.items() if name not in tuning_people(people)}
+
+
 def shuffled(items, rng):
     items = list(items)
     return [items[index] for index in rng.permutation(len(items))]

@@ -3,8 +3,6 @@
 import signal
 import time
 from contextlib import ExitStack, closing, contextmanager, nullcontext
-from importlib.util import find_spec
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
@@ -13,17 +11,13 @@ from filelock import FileLock, Timeout
 from sqlalchemy import text
 
 from scripts.harness.api_client import ok
+from scripts.harness.networks import network_files
 from scripts.harness.servers import Process, Server, postgres_database
 from volterrafaces.errors import UnavailableError
 from volterrafaces.server.db.connect import open_database
 
 DatabaseKind = Literal["sqlite", "postgres"]
 QUICK = {"train_quiet_seconds": 0.3, "train_time_share": 1}
-
-
-def network_files():
-    """The folder with `hybrid`'s files. The package that holds them cannot be imported."""
-    return Path(find_spec("face_recognition_models").submodule_search_locations[0]) / "models"
 
 
 def sql(url, statement, **values):

@@ -86,10 +86,10 @@ def test_coupling_recovers_consistent_probabilities():
 
 
 def test_nearest_distances_reads_only_the_subjects_rows_and_patches():
-    gallery = np.random.default_rng(0).random((9, 3 * 4 + 5), np.float32)
+    gallery = np.random.default_rng(0).random((9, 3, 4), np.float32)
     probe = np.random.default_rng(1).random((3, 4), np.float32)
-    each = ((gallery[:, :12].reshape(9, 3, 4) - probe) ** 2).sum(axis=2)
+    each = ((gallery - probe) ** 2).sum(axis=2)
 
-    found = nearest_distances(probe, gallery, np.array([7, 0, 5, 2]), np.array([0, 1, 4]))
+    found = nearest_distances(probe[None], gallery[[7, 0, 5, 2]], np.array([0, 1, 4]))[0]
 
     np.testing.assert_allclose(found, np.column_stack([each[7], each[[0, 5, 2]].min(axis=0)]), rtol=1e-5)

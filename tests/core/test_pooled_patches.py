@@ -70,7 +70,7 @@ def test_a_code_is_the_projection_at_unit_length(random):
 def test_a_vote_averages_the_nearest_and_the_mean_patch(random, mirror):
     codes = np.rint(UNIT * unit_length(random.normal(0.7, 1, (8, 3, 2, DIMENSIONS)))).astype(np.int8)
     probes, owned = codes[:2] / UNIT, [[7, 2, 4], [5]]
-    votes = soft_votes(codes[:2], codes, np.concatenate(owned), np.array([0, 3, 4]), mirror)
+    votes = soft_votes(codes[:2], codes[np.concatenate(owned)], np.array([0, 3, 4]), mirror)
     for subject, rows in enumerate(owned):
         own = codes[rows] / UNIT
         own = np.concatenate([own, own[:, :, ::-1]]) if mirror else own

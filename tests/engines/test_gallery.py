@@ -1,8 +1,16 @@
 import numpy as np
 import pytest
 
-from tests.engines.faces import ALL_SHOTS, FIRST_HALF, SECOND_HALF, gallery_of, names, orl_set, untrained
-from volterrafaces.engines.base import TrainingSet
+from tests.engines.faces import (
+    ALL_PHOTOS,
+    FIRST_HALF,
+    SECOND_HALF,
+    gallery_of,
+    names,
+    orl_set,
+    prepared,
+    untrained,
+)
 from volterrafaces.gallery.calibration import Calibration
 from volterrafaces.gallery.gallery import Gallery
 
@@ -14,8 +22,8 @@ def twenty():
     return gallery_of(orl_set(range(1, 21), FIRST_HALF))
 
 
-def face(person, shot):
-    return orl_set([person], [shot]).prepared
+def face(person, photo):
+    return orl_set([person], [photo]).prepared
 
 
 def ids(*values):
@@ -32,7 +40,7 @@ def test_an_empty_gallery_knows_nobody():
 
 @pytest.mark.parametrize("size", [1, 2, 5, 20])
 def test_an_untrained_gallery_names_its_people_and_few_strangers(size):
-    strangers, named, false_matches = orl_set(STRANGERS, ALL_SHOTS), [], []
+    strangers, named, false_matches = orl_set(STRANGERS, ALL_PHOTOS), [], []
     for first in range(1, 21, max(size, 2)):
         people = range(first, first + size)
         gallery, probes = gallery_of(orl_set(people, FIRST_HALF)), orl_set(people, SECOND_HALF)
@@ -43,10 +51,10 @@ def test_an_untrained_gallery_names_its_people_and_few_strangers(size):
 
 
 def test_one_person_with_many_photos_attracts_no_strangers():
-    data = orl_set(range(1, 21), ALL_SHOTS)
+    data = orl_set(range(1, 21), ALL_PHOTOS)
     kept = (data.subjects == 1) | (np.arange(200) % 10 <= data.subjects % 3)
-    gallery = gallery_of(TrainingSet(data.prepared[kept], data.subjects[kept]))
-    assert np.mean(names(gallery, orl_set(STRANGERS, ALL_SHOTS)) == 1) <= 0.01
+    gallery = gallery_of(data[kept])
+    assert np.mean(names(gallery, orl_set(STRANGERS, ALL_PHOTOS)) == 1) <= 0.01
 
 
 def test_a_looser_rate_lowers_the_threshold_and_names_more(twenty):
@@ -59,8 +67,8 @@ def test_a_looser_rate_lowers_the_threshold_and_names_more(twenty):
 
 
 def test_candidates_are_distinct_best_first_and_agree_with_the_decision(twenty):
-    for row in orl_set(range(15, 26), [7]).prepared:
-        (answer,) = twenty.identify(row[None], 0.01, 100)
+    for row in orl_set(range(15, 26), [7]).prepared[:, None]:
+        (answer,) = twenty.identify(row, 0.01, 100)
         scores = [candidate.score for candidate in answer.candidates]
         assert sorted(candidate.subject for candidate in answer.candidates) == list(range(1, 21))
         assert scores == sorted(scores, reverse=True)
@@ -70,8 +78,8 @@ def test_candidates_are_distinct_best_first_and_agree_with_the_decision(twenty):
 
 def test_rank_gives_what_identify_gives(twenty):
     probes = orl_set(range(18, 24), [8]).prepared
-    for row, subjects, scores, threshold in zip(probes, *twenty.rank(probes, 3), strict=True):
-        (answer,) = twenty.identify(row[None], 0.01, 3)
+    for row, subjects, scores, threshold in zip(probes[:, None], *twenty.rank(probes, 3), strict=True):
+        (answer,) = twenty.identify(row, 0.01, 3)
         assert [(c.subject, c.score) for c in answer.candidates] == list(zip(subjects, scores, strict=True))
         assert answer.threshold == threshold
 
@@ -102,18 +110,18 @@ def test_an_explanation_shows_the_closest_face_and_every_vote(twenty):
 
 
 @pytest.mark.parametrize("value", [0, 128, 255])
-def test_a_blank_row_is_unknown(twenty, value):
-    (answer,) = twenty.identify(np.full_like(face(1, 1), value), 0.01, 1)
+def test_a_blank_face_is_unknown(twenty, value):
+    (answer,) = twenty.identify(prepared([np.full((32, 32), value, np.uint8)]), 0.01, 1)
     assert answer.decision == "unknown"
     assert 0 < answer.score < 1
 
 
 def test_verification_accepts_true_claims_and_few_false_ones(twenty):
     def accepted(data, claims):
-        pairs = zip(data.prepared, claims.tolist(), strict=True)
-        return np.mean([twenty.verify(row[None], claim, 0.01).match for row, claim in pairs])
+        pairs = zip(data.prepared[:, None], claims.tolist(), strict=True)
+        return np.mean([twenty.verify(row, claim, 0.01).match for row, claim in pairs])
 
-    members, strangers = orl_set(range(1, 21), SECOND_HALF), orl_set(STRANGERS, ALL_SHOTS)
+    members, strangers = orl_set(range(1, 21), SECOND_HALF), orl_set(STRANGERS, ALL_PHOTOS)
     assert accepted(members, members.subjects) > 0.8
     assert accepted(members, members.subjects % 20 + 1) <= 0.015
     assert accepted(strangers, np.arange(200) % 20 + 1) <= 0.015
@@ -123,13 +131,15 @@ def test_verification_accepts_true_claims_and_few_false_ones(twenty):
 
 def test_comparison_is_symmetric_and_ignores_the_gallery(twenty):
     empty, a, b = Gallery(*untrained()), face(1, 1), face(1, 3)
-    assert empty.compare(a[0], b, 0.01) == twenty.compare(b[0], a, 0.01)
+    assert empty.compare(a, b, 0.01) == twenty.compare(b, a, 0.01)
 
 
 def test_comparison_holds_the_rate():
     gallery, others = Gallery(*untrained()), orl_set(range(1, 41), [2]).prepared
     firsts = orl_set(range(1, 41), [1]).prepared
-    matches = np.array([[verdict.match for verdict in gallery.compare(a, others, 0.01)] for a in firsts])
+    matches = np.array(
+        [[verdict.match for verdict in gallery.compare(a, others, 0.01)] for a in firsts[:, None]]
+    )
     assert matches.diagonal().mean() > 0.5
     assert matches[~np.eye(40, dtype=bool)].mean() <= 0.015
 

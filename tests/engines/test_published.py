@@ -6,15 +6,13 @@ from functools import cache
 import numpy as np
 import pytest
 
-from scripts.harness.data import orl_pixels
+from tests.engines.faces import gallery_of, orl_face
 from volterrafaces.engines.base import TrainingSet
 from volterrafaces.engines.papers import paper_selection
 from volterrafaces.engines.papers.kdda import MAX_FACES, MAX_PEOPLE
 from volterrafaces.engines.papers.paper_options import PaperOptions
 from volterrafaces.engines.registry import create_engine
 from volterrafaces.errors import InvalidError
-from volterrafaces.gallery.calibration import starter_calibration
-from volterrafaces.gallery.gallery import Gallery
 from volterrafaces.imaging.types import FaceImage
 from volterrafaces.training.trainer import train
 
@@ -27,15 +25,9 @@ def engine_of(name, **options):
     return create_engine(name, options, "crops")
 
 
-def faces(engine, people, shots):
-    rows = [engine.prepare(FaceImage(orl_pixels(person, shot))) for shot in shots for person in people]
-    return TrainingSet(np.stack(rows), np.tile(np.array(people) * 7, len(shots)))
-
-
-def gallery_of(model, data, calibration=None):
-    gallery = Gallery(model, calibration or starter_calibration(model))
-    gallery.add(np.arange(len(data.subjects)), data.subjects, model.project(data.prepared))
-    return gallery
+def faces(engine, people, photos):
+    prepared = engine.prepare([orl_face(person, photo) for photo in photos for person in people])
+    return TrainingSet(prepared, np.tile(np.array(people) * 7, len(photos)))
 
 
 @pytest.mark.parametrize(
@@ -62,11 +54,11 @@ def test_each_variant_recognises_and_survives_storage(name, options):
     np.savez(stored, allow_pickle=False, **model.arrays())
     again = engine.load(dict(np.load(io.BytesIO(stored.getvalue()))))
 
-    subjects, scores, _ = gallery_of(model, data).rank(probes.prepared, 3)
+    subjects, scores, _ = gallery_of(data, model).rank(probes.prepared, 3)
 
     assert (subjects[:, 0] == probes.subjects).mean() >= 0.75
     assert again.describe() == model.describe()
-    np.testing.assert_array_equal(gallery_of(again, data).rank(probes.prepared, 3)[1], scores)
+    np.testing.assert_array_equal(gallery_of(data, again).rank(probes.prepared, 3)[1], scores)
 
 
 @pytest.mark.parametrize("name", ENGINES)
@@ -75,10 +67,10 @@ def test_members_score_above_strangers_who_stay_unknown(name, enrolled):
     """With one enrolled, the model knew a second person, who has left."""
     engine, people = engine_of(name), range(1, enrolled + 1)
     trained = train(engine, faces(engine, range(1, max(enrolled, 2) + 1), TRAIN), 0.01)
-    gallery = gallery_of(trained.model, faces(engine, people, TRAIN), trained.calibration)
+    gallery = gallery_of(faces(engine, people, TRAIN), trained.model, trained.calibration)
 
     def named(prepared):
-        return np.mean([gallery.identify(row[None], 0.01, 1)[0].decision == "match" for row in prepared])
+        return np.mean([gallery.identify(row, 0.01, 1)[0].decision == "match" for row in prepared[:, None]])
 
     members, strangers = faces(engine, people, TEST).prepared, faces(engine, range(11, 41), TEST).prepared
     noise = np.random.default_rng(0).integers(0, 256, (64, 64), np.uint8)
@@ -86,15 +78,15 @@ def test_members_score_above_strangers_who_stay_unknown(name, enrolled):
     assert np.median(gallery.rank(members, 1)[1]) > np.quantile(gallery.rank(strangers, 1)[1], 0.95)
     assert named(faces(engine, people, TRAIN).prepared) == 1
     assert named(strangers) <= 0.05
-    assert named([engine.prepare(FaceImage(pixels)) for pixels in (noise, noise * 0, noise * 0 + 255)]) == 0
+    assert named(engine.prepare([FaceImage(pixels) for pixels in (noise, noise * 0, noise * 0 + 255)])) == 0
 
 
 def test_the_paper_engines_candidates_follow_the_hard_votes():
     engine = engine_of("volterra-paper")
     data = faces(engine, range(1, 21), (1, 2))
-    gallery = gallery_of(engine.fit(data), data)
-    for row in faces(engine, range(1, 41), (9,)).prepared:
-        votes = [candidate.votes for candidate in gallery.identify(row[None], 0.01, 20)[0].candidates]
+    gallery = gallery_of(data, engine.fit(data))
+    for row in faces(engine, range(1, 41), (9,)).prepared[:, None]:
+        votes = [candidate.votes for candidate in gallery.identify(row, 0.01, 20)[0].candidates]
         assert sum(votes) == 16
         assert votes == sorted(votes, reverse=True)
 
@@ -103,7 +95,7 @@ def test_the_paper_engines_candidates_follow_the_hard_votes():
 def test_an_svm_names_only_live_subjects_that_it_was_trained_on(classifier):
     engine = engine_of("kdda-svm", classifier=classifier)
     model = engine.fit(faces(engine, [1, 2, 3], TRAIN))
-    gallery = gallery_of(model, faces(engine, [2, 3, 4], TRAIN))
+    gallery = gallery_of(faces(engine, [2, 3, 4], TRAIN), model)
 
     subjects, _, _ = gallery.rank(faces(engine, [1, 2, 3, 4], (2,)).prepared, 5)
 
@@ -150,8 +142,9 @@ def test_selection_goes_down_the_quad_tree_and_then_tries_each_choice():
 
 
 def test_selection_holds_each_face_out_once_and_needs_enough_of_them():
-    subjects = np.append(np.repeat(np.arange(6), 4), 99)
-    folds = paper_selection.folds(subjects)
-    assert sorted(np.concatenate([held for _, held in folds])) == list(range(24))
-    assert not any(set(kept) & set(held) for kept, held in folds)
-    assert paper_selection.folds(subjects[:12]) == []
+    engine = engine_of("volterra-paper")
+    data = faces(engine, range(1, 9), TRAIN)
+    folds = paper_selection.folds(engine, data)
+    assert sorted(np.concatenate([held.rows for _, held in folds])) == list(range(32))
+    assert not any(set(kept.rows) & set(held.rows) for kept, held in folds)
+    assert paper_selection.folds(engine, data[:12]) == []

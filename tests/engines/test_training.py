@@ -4,10 +4,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from tests.engines.faces import ALL_SHOTS, FIRST_HALF, SECOND_HALF, engine, gallery_of, names, orl_set
+from tests.engines.faces import ALL_PHOTOS, FIRST_HALF, SECOND_HALF, burst, engine, gallery_of, names, orl_set
 from volterrafaces.engines.base import Enrolled, TrainingSet
 from volterrafaces.engines.volterra import VolterraEngine
-from volterrafaces.training.folds import draw_sample, split
 from volterrafaces.training.report import Report
 from volterrafaces.training.trainer import train
 
@@ -27,18 +26,16 @@ def test_a_trained_gallery_names_its_people_and_few_strangers(name, least_named)
     gallery, members = trained(name)[1], orl_set(PEOPLE, SECOND_HALF, name)
     assert np.mean(names(gallery, members) == members.subjects) >= least_named
     # 200 faces of 20 people can only show that the rate is about right.
-    assert np.mean(names(gallery, orl_set(STRANGERS, ALL_SHOTS, name)) >= 0) <= 0.025
+    assert np.mean(names(gallery, orl_set(STRANGERS, ALL_PHOTOS, name)) >= 0) <= 0.025
 
 
 @pytest.mark.parametrize("name", PAPERS)
 def test_the_papers_candidates_keep_their_order(name):
     model, calibration = trained(name)[0].model, trained(name)[0].calibration
     data, probes = orl_set(PEOPLE, FIRST_HALF, name), orl_set(range(15, 25), [7], name).prepared
-    rows = np.flatnonzero(np.arange(100) % 5 <= data.subjects % 5)
-    uneven = TrainingSet(data.prepared[rows], data.subjects[rows])
-    subjects, starts = np.unique(uneven.subjects, return_index=True)
-    enrolled = Enrolled(model.project(data.prepared), rows, np.append(starts, len(rows)), subjects)
-    order = np.stack([model.ranked(probe, enrolled)[1] for probe in model.encode(probes)])
+    uneven = data[np.arange(100) % 5 <= data.subjects % 5]
+    enrolled = Enrolled.grouped(model.project(uneven.prepared), uneven.subjects)
+    subjects, order = enrolled.subjects, model.score(model.project(probes), enrolled, detailed=True).order
     found, scores, _ = gallery_of(uneven, model, calibration).rank(probes, 3)
     assert (found == subjects[order[:, :3]]).all()
     assert (np.diff(scores) <= 0).all()
@@ -66,10 +63,10 @@ def test_the_report_gives_figures_with_sample_sizes_and_curves():
 
 
 @pytest.mark.parametrize("name", ["volterra", *PAPERS])
-@pytest.mark.parametrize(("people", "shots"), [(0, 0), (1, 1), (1, 4), (2, 1), (2, 2), (3, 2), (6, 1)])
-def test_training_with_little_succeeds_and_says_what_it_could_not_measure(name, people, shots):
-    data = orl_set(range(1, max(people, 1) + 1), range(1, max(shots, 1) + 1), name)
-    data = TrainingSet(data.prepared[: people * shots], data.subjects[: people * shots])
+@pytest.mark.parametrize(("people", "photos"), [(0, 0), (1, 1), (1, 4), (2, 1), (2, 2), (3, 2), (6, 1)])
+def test_training_with_little_succeeds_and_says_what_it_could_not_measure(name, people, photos):
+    data = orl_set(range(1, max(people, 1) + 1), range(1, max(photos, 1) + 1), name)
+    data = data[: people * photos]
     result = train(engine(name), data, 0.01)
     assert (result.report.error, result.report.false_match_rate, result.report.cmc) == (None, None, [])
     assert sum("too small" in note for note in result.report.notes) == 2
@@ -92,12 +89,7 @@ def test_training_depends_neither_on_ids_nor_on_where_the_folds_run():
 
 
 def test_a_burst_is_held_out_as_one_and_proves_nothing():
-    data, rng = orl_set(range(1, 13), [1]), np.random.default_rng(0)
-    frames = np.repeat(data.prepared, 6, axis=0)
-    noisy = np.clip(frames + rng.normal(0, 2, frames.shape), 0, 255).astype(np.uint8)
-    bursts = TrainingSet(noisy, np.repeat(data.subjects, 6))
-    assert not any(fold.members.any() for fold in split(draw_sample(bursts, 1000)))
-    result = train(engine(), bursts, 0.01)
+    result = train(engine(), burst(range(1, 13), 1, frames=6), 0.01)
     assert result.report.error is None
     assert {finding.subject for finding in result.findings if finding.kind == "needs_photos"} == set(
         range(1, 13)
@@ -133,7 +125,7 @@ def test_a_poor_result_points_to_the_hybrid_engine():
 
 
 def test_the_check_finds_swapped_labels_and_their_right_subjects():
-    data = orl_set(range(1, 41), ALL_SHOTS)
+    data = orl_set(range(1, 41), ALL_PHOTOS)
     pairs, labels = np.random.default_rng(5).permutation(400)[:20].reshape(10, 2), data.subjects.copy()
     labels[pairs] = labels[pairs[:, ::-1]]
     wrong = set(np.flatnonzero(labels != data.subjects).tolist())

@@ -4,55 +4,28 @@ from functools import cache
 import numpy as np
 import pytest
 
-from scripts.harness.data import orl_pixels
+from tests.engines.faces import burst, joined, orl_set, prepared
 from tests.needs import shared
-from volterrafaces.detection.faces import find_faces
+from volterrafaces.detection.faces import central_face
 from volterrafaces.engines.base import Enrolled, TrainingSet
 from volterrafaces.engines.registry import create_engine
-from volterrafaces.engines.volterra import sampling
 from volterrafaces.errors import InvalidError
-from volterrafaces.imaging.decode import open_photo
-from volterrafaces.imaging.types import FaceImage
 
 ENGINE = create_engine("volterra", {}, "crops")
 FIXED = create_engine("volterra", {"prior": "light", "emphasis": "even", "mirror": True}, "crops")
 
 
-def prepared(images):
-    return np.stack([ENGINE.prepare(FaceImage(image)) for image in images])
-
-
-def faces(people, shots):
-    """ORL's people 1..`people`, with ids that are not row numbers."""
-    pairs = [(person, shot) for person in range(1, people + 1) for shot in shots]
-    return TrainingSet(prepared([orl_pixels(*p) for p in pairs]), np.array([7 * p for p, _ in pairs]))
-
-
-def joined(*parts):
-    return TrainingSet(np.vstack([p.prepared for p in parts]), np.concatenate([p.subjects for p in parts]))
-
-
-def burst(people, shot, frames=5):
-    random = np.random.default_rng(shot)
-    images = [
-        np.roll(orl_pixels(person, shot), random.integers(-1, 2, 2), (0, 1)) + random.normal(0, 3, (112, 92))
-        for person in range(1, people + 1)
-        for _ in range(frames)
-    ]
-    return TrainingSet(
-        prepared(np.clip(images, 0, 255).astype(np.uint8)), np.repeat(7 * np.arange(1, people + 1), frames)
-    )
+def faces(people, photos):
+    return orl_set(range(1, people + 1), photos)
 
 
 def enroll(model, data):
-    rows = np.argsort(data.subjects, kind="stable")
-    subjects, starts = np.unique(data.subjects[rows], return_index=True)
-    return Enrolled(model.project(data.prepared), rows, np.append(starts, len(rows)), subjects)
+    return Enrolled.grouped(model.project(data.prepared), data.subjects)
 
 
 def error(model, gallery, probes):
     enrolled = enroll(model, gallery)
-    scores = model.score(model.encode(probes.prepared), enrolled)
+    scores = model.score(model.project(probes.prepared), enrolled).total
     assert np.isfinite(scores).all()
     return (enrolled.subjects[scores.argmax(axis=1)] != probes.subjects).mean()
 
@@ -77,8 +50,8 @@ def test_the_starter_recognises_photos_untrained():
     def photos(which):
         people = sorted(shared("photos/yale").iterdir())[:10]
         paths = [(i, path) for i, person in enumerate(people) for path in sorted(person.iterdir())[which]]
-        rows = [engine.prepare(find_faces(open_photo(p.read_bytes()), "photos")[0].image) for _, p in paths]
-        return TrainingSet(np.stack(rows), np.array([i for i, _ in paths]))
+        found = [central_face(path.read_bytes()) for _, path in paths]
+        return TrainingSet(engine.prepare(found), np.array([i for i, _ in paths]))
 
     assert error(engine.starter(), photos(slice(3)), photos(slice(3, 6))) < 0.1
 
@@ -122,26 +95,27 @@ def test_the_values_of_the_ids_change_nothing():
 def test_a_score_depends_on_neither_the_batch_nor_the_other_subjects():
     model, data = trained(), faces(20, [9]).prepared
     enrolled = enroll(model, faces(6, [1, 2]))
-    everyone = model.score(model.encode(data), enrolled)
-    alone = Enrolled(enrolled.vectors, np.array([9, 8]), np.array([0, 2]), np.array([-1]))
-    score, patches = model.vote(model.encode(data[18:19])[0], alone)
-    assert score[0] == pytest.approx(everyone[18, 4])
-    assert patches.votes.shape == (len(patches.boxes), 1)
+    everyone = model.score(model.project(data), enrolled).total
+    alone = Enrolled(enrolled.vectors[[9, 8]], np.array([0, 2]), np.array([-1]))
+    scores = model.score(model.project(data[18:19]), alone, detailed=True)
+    patches = scores.patches
+    assert scores.total[0, 0] == pytest.approx(everyone[18, 4])
+    assert patches.votes.shape == (1, len(patches.boxes), 1)
     assert patches.boxes.min() >= 0
     assert (patches.boxes[:, :2] + patches.boxes[:, 2:]).max() == pytest.approx(1)
 
 
 def test_sketches_follow_the_scores():
     model, gallery = trained(), faces(40, [1])
-    probes, enrolled = model.encode(faces(40, [2]).prepared), enroll(model, gallery)
-    rough = model.sketch_probes(probes) @ model.sketch(enrolled.vectors).T
-    assert (rough.argmax(axis=1) == model.score(probes, enrolled).argmax(axis=1)).all()
+    probes, enrolled = model.project(faces(40, [2]).prepared), enroll(model, gallery)
+    rough = model.sketch(probes) @ model.sketch(enrolled.vectors).T
+    assert (rough.argmax(axis=1) == model.score(probes, enrolled).total.argmax(axis=1)).all()
 
 
 def test_nothing_in_gives_nothing_out():
     model, nothing = ENGINE.starter(), faces(1, [1]).prepared[:0]
     assert len(model.sketch(model.project(nothing))) == 0
-    assert model.score(model.encode(nothing), enroll(model, faces(2, [1]))).shape == (0, 2)
+    assert model.score(model.project(nothing), enroll(model, faces(2, [1]))).total.shape == (0, 2)
     assert ENGINE.fit(TrainingSet(nothing, np.zeros(0, np.int64))) is None
 
 
@@ -151,7 +125,7 @@ def test_nothing_in_gives_nothing_out():
         lambda: faces(1, range(1, 11)),
         lambda: faces(30, [1]),
         lambda: faces(10, [1, 1, 1]),
-        lambda: burst(10, 1),
+        lambda: burst(range(1, 11), 1),
         lambda: TrainingSet(
             prepared([np.full((32, 32), 20 * i, np.uint8) for i in range(12)]), np.arange(12) % 4
         ),
@@ -163,21 +137,6 @@ def test_too_little_to_learn_from_keeps_the_starter(make):
 
 
 def test_uneven_counts_and_blank_faces_do_no_harm():
-    blanks = TrainingSet(prepared([np.zeros((32, 32), np.uint8)] * 2), np.array([7, 14]))
+    blanks = TrainingSet(prepared([np.zeros((32, 32), np.uint8)] * 2), np.array([1, 2]))
     gallery, probes = joined(faces(30, [1]), faces(2, range(2, 7)), blanks), faces(30, range(7, 11))
     assert error(ENGINE.fit(gallery), gallery, probes) <= error(ENGINE.starter(), gallery, probes)
-
-
-def test_the_frames_of_a_burst_share_a_take():
-    data = joined(burst(1, 1), burst(1, 2))
-    sample = sampling.draw_sample(data, 32)
-    source = [(data.prepared == row).all(axis=1).argmax() // 5 for row in sample.prepared]
-    assert len(source) > 2
-    assert len(set(zip(source, sample.takes, strict=True))) == len(set(sample.takes)) == 2
-
-
-def test_the_sample_of_a_large_gallery_is_bounded_and_keeps_several_faces_a_person(monkeypatch):
-    monkeypatch.setattr(sampling, "MAX_FACES", 100)
-    noise = np.random.default_rng(0).integers(0, 256, (2000, 1024), np.uint8)
-    subjects = np.append(np.arange(1000) // 5, np.full(1000, 999))
-    assert sampling.draw_sample(TrainingSet(noise, subjects), 32).counts.tolist() == [5] * 20

@@ -43,13 +43,13 @@ def embed(features: Floats, means: Floats, bases: Floats, codes: Codes, first: i
 
 
 @inlined
-def _mean_lengths(gallery: Codes, rows: Ints, mirror: bool, sums: NDArray[np.int32], lengths: Floats) -> None:
-    """The lengths (p, 2) of the sums of the codes in `rows`: each half's own, or with `mirror` of both."""
+def _mean_lengths(owned: Codes, mirror: bool, sums: NDArray[np.int32], lengths: Floats) -> None:
+    """The lengths (p, 2) of the sums of a subject's codes: each half's own, or with `mirror` of both."""
     flat = sums.reshape(-1)
     for i in range(len(flat)):
         flat[i] = 0
-    for row in rows:
-        code = gallery[row].reshape(-1)
+    for row in range(len(owned)):
+        code = owned[row].reshape(-1)
         for i in range(len(flat)):
             flat[i] += code[i]
     shared = np.float32(mirror)
@@ -76,10 +76,10 @@ def _products(probe: Codes, face: Codes, products: Floats) -> None:
 
 
 @compiled
-def soft_votes(probes: Codes, gallery: Codes, rows: Ints, starts: Ints, mirror: bool) -> Floats:
+def soft_votes(probes: Codes, gallery: Codes, starts: Ints, mirror: bool) -> Floats:
     """Each patch's vote, 0 to 1, for each subject: (m, s, 2 p), with a patch's two halves side by side.
 
-    Subject j owns gallery[rows[starts[j]:starts[j + 1]]]. A vote is the square of the average of two
+    Subject j owns gallery[starts[j]:starts[j + 1]]. A vote is the square of the average of two
     cosines, if positive: to the subject's nearest patch, and to the subject's mean patch. With `mirror`, the
     patches of the other half count as the subject's too.
     """
@@ -90,13 +90,13 @@ def soft_votes(probes: Codes, gallery: Codes, rows: Ints, starts: Ints, mirror: 
     best, total = np.empty(count, np.float32), np.empty(count, np.float32)
     shared, unit = np.float32(mirror), np.float32(UNIT)
     for subject in range(len(starts) - 1):
-        owned = rows[starts[subject] : starts[subject + 1]]
-        _mean_lengths(gallery, owned, mirror, sums, lengths)
+        owned = gallery[starts[subject] : starts[subject + 1]]
+        _mean_lengths(owned, mirror, sums, lengths)
         for m in range(len(probes)):
             for i in range(count):
                 best[i] = total[i] = 0
-            for row in owned:
-                _products(probes[m], gallery[row], products)
+            for row in range(len(owned)):
+                _products(probes[m], owned[row], products)
                 for i in range(count):
                     same, other = products[0, i], shared * products[1, i]
                     best[i] = max(best[i], same, other)

@@ -7,22 +7,22 @@ from volterrafaces.core.types import Floats, Ints
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def nearest_distances(probe: Floats, gallery: Floats, rows: Ints, starts: Ints) -> Floats:
-    """The squared distance from each patch of a probe to each subject's nearest patch at that place, (p, s).
+def nearest_distances(probes: Floats, gallery: Floats, starts: Ints) -> Floats:
+    """The squared distance from each probe's patch to each subject's nearest patch there, (m, p, s).
 
-    `probe` is (p, d), and each row of `gallery` begins with a face's p * d values, all in float32. Subject j
-    owns rows[starts[j]:starts[j + 1]].
+    Both are float32, (faces, p, d). Subject j owns gallery[starts[j]:starts[j + 1]].
     """
-    patches, length = probe.shape
-    result = np.empty((len(starts) - 1, patches), np.float32)
-    for subject in range(len(result)):
-        for place in range(starts[subject], starts[subject + 1]):
-            face = gallery[rows[place]]
-            for patch in range(patches):
-                asked, known = probe[patch], face[patch * length : (patch + 1) * length]
-                total = np.float32(0)
-                for i in range(length):
-                    total += (asked[i] - known[i]) * (asked[i] - known[i])
-                if place == starts[subject] or total < result[subject, patch]:
-                    result[subject, patch] = total
-    return result.T
+    result = np.empty((len(probes), probes.shape[1], len(starts) - 1), np.float32)
+    for subject in range(len(starts) - 1):
+        for face in range(starts[subject], starts[subject + 1]):
+            for m in range(len(probes)):
+                for patch in range(probes.shape[1]):
+                    # Only the faces lie apart, and a loop over a contiguous row compiles to vector code.
+                    asked = np.ascontiguousarray(probes[m, patch])
+                    known = np.ascontiguousarray(gallery[face, patch])
+                    total = np.float32(0)
+                    for i in range(len(asked)):
+                        total += (asked[i] - known[i]) * (asked[i] - known[i])
+                    if face == starts[subject] or total < result[m, patch, subject]:
+                        result[m, patch, subject] = total
+    return result

@@ -1,19 +1,18 @@
-"""The interface of an engine: prepare a face, fit, project, score, and convert to and from arrays."""
+"""The interface of an engine: a face to features, features to a model's vectors, and vectors to scores."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from volterrafaces.core.types import Bytes, Floats, Ints, Map, Progress, no_progress
+from volterrafaces.engines.features import Feature, Prepared, record_type
 from volterrafaces.imaging.types import FaceImage, Framing
-
-if TYPE_CHECKING:
-    from volterrafaces.gallery.calibration import Calibration
 
 # Plain numeric arrays: they are stored without pickle.
 Arrays = Mapping[str, NDArray[Any]]
@@ -27,31 +26,58 @@ class Options(BaseModel):
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """`prepared` is (n, L), one row a face. `subjects` (n,) holds arbitrary ids, in any order."""
+    """Faces (n,) and their `subjects` (n,), which are arbitrary ids in any order."""
 
-    prepared: Bytes
+    prepared: Prepared
     subjects: Ints
+
+    def __getitem__(self, rows: NDArray[Any]) -> Self:
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
+
+def group_by_subject(owners: Ints) -> tuple[Ints, Ints, Ints]:
+    """The rows in order of subject, and the `starts` and `subjects` of an `Enrolled` in that order."""
+    subjects, counts = np.unique(owners, return_counts=True)
+    return owners.argsort(kind="stable"), np.append(0, counts.cumsum()), subjects
 
 
 @dataclass(frozen=True)
 class Enrolled:
-    """Gallery vectors by subject: `subjects[j]` owns `vectors[rows[starts[j]:starts[j + 1]]]`.
-
-    `vectors` may hold other rows too, so that a shortlist of a large gallery needs no copy.
-    """
+    """Gallery vectors by subject: `subjects[j]` owns `vectors[starts[j]:starts[j + 1]]`."""
 
     vectors: Bytes
-    rows: Ints
     starts: Ints
     subjects: Ints
+
+    @classmethod
+    def grouped(cls, vectors: Bytes, owners: Ints) -> Self:
+        """From each vector's subject, in any order."""
+        rows, starts, subjects = group_by_subject(owners)
+        return cls(vectors[rows], starts, subjects)
+
+    def holding(self, vectors: Bytes) -> Self:
+        return replace(self, vectors=vectors)
 
 
 @dataclass(frozen=True)
 class PatchVotes:
-    """`boxes` (p, 4) is x, y, width, height as shares of the aligned face; `votes` (p, s) is 0 to 1."""
+    """`boxes` (p, 4) is x, y, width, height as shares of the aligned face; `votes` (m, p, s) is 0 to 1."""
 
     boxes: Floats
     votes: Floats
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`total` (m, s) is finite, and higher means more alike. A model that mixes scores names its `parts`.
+
+    `order` (m, s) holds the subjects' places, best first, where a published method dictates them.
+    """
+
+    total: Floats
+    parts: Mapping[str, Floats] = field(default_factory=dict)
+    order: Ints | None = None
+    patches: PatchVotes | None = None
 
 
 class Model(ABC):
@@ -59,51 +85,30 @@ class Model(ABC):
 
     engine: "Engine"
 
-    def prepare(self, face: FaceImage) -> Bytes:
-        """A probe's prepared row (L,). A model may leave out work on parts that it does not read."""
-        return self.engine.prepare(face)
+    @abstractmethod
+    def project(self, prepared: Prepared) -> Bytes:
+        """Faces (n,) as vectors (n, V), for the gallery and for probes. Only this model can read them."""
 
     @abstractmethod
-    def project(self, prepared: Bytes) -> Bytes:
-        """Prepared rows (n, L) to the stored gallery vectors (n, V)."""
-
-    @abstractmethod
-    def encode(self, prepared: Bytes) -> NDArray[Any]:
-        """Prepared rows (m, L) to the probes (m, ...) that `score` takes."""
-
-    @abstractmethod
-    def score(self, probes: NDArray[Any], enrolled: Enrolled) -> Floats:
-        """Finite scores (m, s) of each probe for each subject. Higher means more alike."""
+    def score(self, probes: Bytes, enrolled: Enrolled, detailed: bool = False) -> Scores:
+        """Each probe's scores for each subject. Only `detailed` ones have an order or the patches' votes."""
 
     @abstractmethod
     def arrays(self) -> Arrays:
         """What `Engine.load` needs to make this model again."""
 
     def sketch(self, vectors: Bytes) -> Floats | None:
-        """Gallery vectors (n, V) as centred rows (n, d) whose cosines roughly follow `score`.
+        """Vectors (n, V) as centred rows (n, d) whose cosines roughly follow `score`.
 
         A large gallery compresses them to pick a shortlist. With None, every subject is always scored.
         """
         return None
 
-    def sketch_probes(self, probes: NDArray[Any]) -> Floats:
-        """Probes (m, ...) as rows (m, d) in the space of `sketch`."""
-        raise NotImplementedError
-
-    def vote(self, probe: NDArray[Any], enrolled: Enrolled) -> tuple[Floats, PatchVotes | None]:
-        """One probe's `score` (s,), and each patch's vote for each subject if the model has patches."""
-        return self.score(probe[None], enrolled)[0], None
-
-    def ranked(
-        self, probe: NDArray[Any], enrolled: Enrolled
-    ) -> tuple[Floats, Ints | None, PatchVotes | None]:
-        """As `vote`, with the subjects' order (s,) between, for a published method that dictates it."""
-        scores, votes = self.vote(probe, enrolled)
-        return scores, None, votes
-
-    def assumed_calibration(self) -> "Calibration | None":
-        """What to assume of strangers, from a model that synthetic faces cannot measure."""
-        return None
+    def embed(self, prepared: Prepared) -> Floats:
+        """Faces as rows of numbers (n, d), for users' own methods. Alike faces have a high cosine."""
+        rows = self.sketch(self.project(prepared))
+        assert rows is not None, "a model without a sketch has an `embed` of its own"
+        return rows
 
     def known_subjects(self) -> Ints | None:
         """The only subjects that the model can name, or None if it can name anyone enrolled."""
@@ -123,8 +128,10 @@ class Engine(ABC):
 
     name: ClassVar[str]
     options_type: ClassVar[type[Options]]
-    # Raised whenever a model or a prepared row stored by an earlier release would be read differently.
+    # Raised whenever a model or a vector stored by an earlier release would be read differently.
     pipeline: ClassVar[int]
+    # The false-match rate of a gallery whose owner has chosen none.
+    default_rate: ClassVar[float] = 0.01
 
     def __init__(self, options: Options, framing: Framing, models_dir: Path | None = None) -> None:
         self.options = options
@@ -136,15 +143,23 @@ class Engine(ABC):
 
     @property
     @abstractmethod
-    def preparation(self) -> str:
-        """The cache key of `prepare`: engines with equal keys give equal rows."""
+    def features(self) -> tuple[Feature, ...]:
+        """What its models read of a face."""
 
     @abstractmethod
-    def prepare(self, face: FaceImage) -> Bytes:
-        """A face as one row (L,) of bytes, whatever the model."""
+    def pictures(self, prepared: Prepared) -> Bytes:
+        """The faces as small grey images (n, h, w), by which near-duplicates are told."""
+
+    def prepare(self, faces: Sequence[FaceImage]) -> Prepared:
+        prepared = np.zeros(len(faces), record_type(self.features))
+        for feature in self.features:
+            for row, face in enumerate(faces):
+                if (value := feature.of(face)) is not None:
+                    prepared[feature.key][row] = value
+        return prepared
 
     def starter(self) -> Model | None:
-        """The built-in model, or None if the default engine's stands in until there is enough to learn."""
+        """The built-in model, or None if `volterra`'s stands in until there is enough to learn."""
         return None
 
     @abstractmethod

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -14,7 +13,8 @@ from volterrafaces.core.kdda import Kernel, median_squared_distance, squared_dis
 from volterrafaces.core.kernels import discriminants
 from volterrafaces.core.neighbours import nearest_distances
 from volterrafaces.core.types import Bytes, Floats, Ints, Map, Progress, no_progress
-from volterrafaces.engines.base import Arrays, Engine, Enrolled, Model, TrainingSet
+from volterrafaces.engines.base import Arrays, Enrolled, Model, Scores, TrainingSet
+from volterrafaces.engines.features import Prepared
 from volterrafaces.engines.papers.plain import PlainEngine, PlainOptions
 from volterrafaces.errors import InvalidError
 
@@ -35,31 +35,30 @@ class KernelOptions(BaselineOptions):
     kernel_width: float = Field(3, ge=0.01, le=1000)
 
 
-def _inputs(prepared: Bytes, arrays: Arrays) -> Floats:
+def _inputs(pixels: Bytes, arrays: Arrays) -> Floats:
     """What the projection reads: the pixels, or their kernel values against the training faces."""
-    rows = prepared / 255
+    rows = pixels / 255
     return Kernel("rbf", float(arrays["sigma2"]))(rows, arrays["faces"]) if "faces" in arrays else rows
 
 
 class BaselineModel(Model):
-    def __init__(self, engine: Engine, arrays: Arrays) -> None:
+    engine: PlainEngine
+
+    def __init__(self, engine: PlainEngine, arrays: Arrays) -> None:
         self.engine = engine
         self._arrays = arrays
 
-    def encode(self, prepared: Bytes) -> NDArray[Any]:
-        features = _inputs(prepared, self._arrays) @ self._arrays["weights"] + self._arrays["offset"]
-        return features.astype(np.float32)
+    def embed(self, prepared: Prepared) -> Floats:
+        inputs = _inputs(self.engine.pixels(prepared), self._arrays)
+        return inputs @ self._arrays["weights"] + self._arrays["offset"]
 
-    def project(self, prepared: Bytes) -> Bytes:
-        return self.encode(prepared).view(np.uint8)
+    def project(self, prepared: Prepared) -> Bytes:
+        return self.embed(prepared).astype(np.float32).view(np.uint8)
 
-    def score(self, probes: NDArray[Any], enrolled: Enrolled) -> Floats:
-        stored, rows, starts = enrolled.vectors.view(np.float32), enrolled.rows, enrolled.starts
-        return 1 / (1 + np.vstack([nearest_distances(probe[None], stored, rows, starts) for probe in probes]))
-
-    def ranked(self, probe: NDArray[Any], enrolled: Enrolled) -> tuple[Floats, Ints, None]:
-        scores = self.score(probe[None], enrolled)[0]
-        return scores, np.argsort(-scores), None
+    def score(self, probes: Bytes, enrolled: Enrolled, detailed: bool = False) -> Scores:
+        asked, known = (vectors.view(np.float32)[:, None] for vectors in (probes, enrolled.vectors))
+        total = 1 / (1 + nearest_distances(asked, known, enrolled.starts)[:, 0])
+        return Scores(total, order=np.argsort(-total) if detailed else None)
 
     def arrays(self) -> Arrays:
         return self._arrays
@@ -81,16 +80,17 @@ class Baseline(PlainEngine):
         if len(data.subjects) > MAX_FACES:
             raise InvalidError("gallery_too_large", f"{self.name} trains on at most {MAX_FACES:,} faces.")
         subjects, labels = np.unique(data.subjects, return_inverse=True)
-        if len(subjects) < 2 or (data.prepared == data.prepared[0]).all():
+        pixels = self.pixels(data.prepared)
+        if len(subjects) < 2 or (pixels == pixels[0]).all():
             return None
         arrays = {}
         if isinstance(self.options, KernelOptions):
-            faces = data.prepared / 255
+            faces = pixels / 255
             arrays = {
                 "faces": faces,
                 "sigma2": np.array(self.options.kernel_width * median_squared_distance(faces)),
             }
-        inputs = _inputs(data.prepared, arrays)
+        inputs = _inputs(pixels, arrays)
         if (projection := self.learn(inputs, labels)) is None:
             return None
         # An affine map is known by what it does to zero and to each axis.

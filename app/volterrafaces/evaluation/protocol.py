@@ -8,14 +8,14 @@ from typing import get_args
 import numpy as np
 
 from volterrafaces.answers import Detection, IdentifiedFace
-from volterrafaces.core.types import Bytes, Floats, Ints, Progress, no_progress
+from volterrafaces.core.types import Floats, Ints, Progress, no_progress
 from volterrafaces.engines.base import Engine, Model, TrainingSet
+from volterrafaces.engines.features import Prepared
 from volterrafaces.engines.papers.published import PublishedModel
 from volterrafaces.engines.registry import EngineName
 from volterrafaces.errors import InvalidError
 from volterrafaces.evaluation.data import Dataset
 from volterrafaces.recognizer import Recognizer
-from volterrafaces.stores.base import prepared
 from volterrafaces.stores.memory import MemoryStore
 
 RANKS = 10
@@ -109,9 +109,9 @@ class Experiment:
         other.protocol = protocol
         return other
 
-    def prepared(self, engine: Engine, rows: Ints) -> Bytes:
+    def prepared(self, engine: Engine, rows: Ints) -> Prepared:
         """A face keeps its features, so they are computed once for all splits."""
-        return prepared(engine, [self.samples[row].face for row in rows])
+        return engine.prepare([self.samples[row].face for row in rows])
 
     def people(self, train_per_person: int | None) -> list[int]:
         """Those who have enough faces to take part. Raises if that leaves no experiment."""

@@ -93,7 +93,7 @@ def _features(experiment: Experiment, result: Result, model: KddaModel) -> Panel
     trained = split.gallery[np.isin(labels[split.gallery], people)]
     probes = [split.probes[labels[split.probes] == person][:_PROBES_DRAWN] for person in people]
     rows = np.concatenate([trained, *probes])
-    features = model.features(experiment.prepared(model.engine, rows))[:, 0]
+    features = model.transform(experiment.prepared(model.engine, rows))[:, 0]
     figure = plots.first_features(features, np.searchsorted(people, labels[rows]), np.arange(len(trained)))
     names = "; ".join(f"{number}: {experiment.names[person]}" for number, person in enumerate(people, 1))
     return Panel("KDDA's first two features", f"Training faces are solid, probes hollow. {names}.", figure)

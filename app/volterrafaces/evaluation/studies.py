@@ -57,7 +57,7 @@ def open_set(experiment: Experiment, engine: Engine, train_per_person: int | Non
 def volterraface(model: Model, face: FaceImage) -> Floats:
     """A face in the range space. Other models than the paper's show their first kernels' linear part."""
     if isinstance(model, PaperModel):
-        return model.volterrafaces(model.prepare(face)[None])[0]
+        return model.volterrafaces(model.engine.prepare([face]))[0]
     kernels = model.kernel_pictures()
     assert kernels is not None
     size = int(model.describe().get("size", 32))

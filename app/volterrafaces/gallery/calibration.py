@@ -10,6 +10,7 @@ import numpy as np
 from volterrafaces.core import gaps
 from volterrafaces.core.types import Floats
 from volterrafaces.engines.base import Arrays, Model
+from volterrafaces.engines.hybrid.model import HybridModel
 from volterrafaces.gallery.cohort import cohort_scores
 
 
@@ -33,6 +34,8 @@ _ASSUMED_DECAY = 0.18
 # The decay errs on the steep side, which is cautious only for stricter rates. Looser ones get this share.
 _LOOSER = 0.8
 _COHORT_GROUP = 8
+# SFace's level, floor and spread in cosines. Synthetic faces cannot measure it.
+_SFACE = {"photos": (0.33, 0.17, 0.1), "crops": (0.5, 0.3, 0.11)}
 # One person's photos are more alike than the cohort's faces, so they give a stranger fewer new chances.
 _REAL_LIFT = 0.6
 
@@ -87,10 +90,22 @@ def public_score(gap: float) -> float:
     return 0.5 + math.atan(2 * (gap - 1)) / math.pi
 
 
+def _mixed(patches: Calibration, sface: tuple[float, float, float], weight: float) -> Calibration:
+    """The sides' own, mixed as their scores are. That is cautious: they seldom err on the same face."""
+    level, floor, top = (
+        x ** (1 / patches.power) for x in (patches.level, patches.floor, patches.floor + patches.spread)
+    )
+    level, floor, spread = (
+        weight * a + (1 - weight) * b for a, b in zip(sface, (level, floor, top - floor), strict=True)
+    )
+    return Calibration(1.0, 0.15 * spread, level, floor, spread, patches.decay, patches.subjects)
+
+
 def starter_calibration(model: Model) -> Calibration:
     """A cautious calibration from the synthetic cohort alone, for a model that no real face has tested."""
-    if stated := model.assumed_calibration():
-        return stated
+    if isinstance(model, HybridModel):
+        patches = starter_calibration(model.patches)
+        return _mixed(patches, _SFACE[model.engine.framing], model.weight) if model.weight else patches
     scores = cohort_scores(model, _COHORT_GROUP)
     power = gaps.normalising_power(scores[1])
     copies, pairs, groups = (gaps.signed_power(each, power) for each in scores)

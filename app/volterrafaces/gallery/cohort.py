@@ -26,13 +26,12 @@ def cohort_faces() -> tuple[FaceImage, ...]:
 def anonymous(vectors: Bytes, faces_each: int = 1) -> Enrolled:
     """Vectors as subjects with negative ids, which a model scores each on its own, outside any vote."""
     starts = np.arange(0, len(vectors) + 1, faces_each)
-    return Enrolled(vectors, np.arange(starts[-1]), starts, -np.arange(1, len(starts)))
+    return Enrolled(vectors[: starts[-1]], starts, -np.arange(1, len(starts)))
 
 
 def cohort_scores(model: Model, group: int) -> tuple[Floats, Floats, Floats]:
     """Cohort faces' scores for themselves, for one other face, and for a subject of `group` others."""
-    prepared = np.stack([model.prepare(face) for face in cohort_faces()])
-    probes, vectors = model.encode(prepared), model.project(prepared)
-    pairs, groups = model.score(probes, anonymous(vectors)), model.score(probes, anonymous(vectors, group))
-    rows = np.arange(len(prepared))[:, None]
+    vectors = model.project(model.engine.prepare(cohort_faces()))
+    pairs, groups = (model.score(vectors, anonymous(vectors, each)).total for each in (1, group))
+    rows = np.arange(len(vectors))[:, None]
     return pairs.diagonal(), pairs[rows != rows.T], groups[rows // group != np.arange(groups.shape[1])]

@@ -2,15 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
-
-from numpy.typing import NDArray
 
 from volterrafaces.core.gaps import RIVALS
+from volterrafaces.core.types import Bytes
 from volterrafaces.engines.base import Model, PatchVotes
 from volterrafaces.gallery.calibration import Calibration
+from volterrafaces.gallery.index import Shortlist
 from volterrafaces.gallery.results import Decision
-from volterrafaces.gallery.roster import Lineup
 
 # Two candidates are close when the first leads by less than this share of the gap that a match needs.
 _CLOSE = 0.25
@@ -18,7 +16,7 @@ _CLOSE = 0.25
 
 @dataclass(frozen=True)
 class Ranking:
-    """Subjects with their evidence, best first. `columns` are their places in the line-up."""
+    """Subjects with their evidence, best first. `columns` are their places in the shortlist."""
 
     subjects: list[int]
     evidence: list[float]
@@ -44,13 +42,13 @@ class Verdict:
 
 
 def rank(
-    model: Model, probe: NDArray[Any], lineup: Lineup, calibration: Calibration
+    model: Model, probe: Bytes, shortlist: Shortlist, calibration: Calibration
 ) -> tuple[Ranking, PatchVotes | None]:
-    scores, order, votes = model.ranked(probe, lineup.enrolled)
-    evidence = calibration.evidence(scores, lineup.reach)
-    if order is None:
-        order = (-evidence).argsort(kind="stable")
-    return Ranking(lineup.enrolled.subjects[order].tolist(), evidence[order].tolist(), order.tolist()), votes
+    scores = model.score(probe[None], shortlist.enrolled, detailed=True)
+    evidence = calibration.evidence(scores.total[0], shortlist.reach)
+    order = (-evidence).argsort(kind="stable") if scores.order is None else scores.order[0]
+    subjects = shortlist.enrolled.subjects[order]
+    return Ranking(subjects.tolist(), evidence[order].tolist(), order.tolist()), scores.patches
 
 
 def judge(ranking: Ranking, calibration: Calibration, subjects: int, rate: float) -> Verdict:

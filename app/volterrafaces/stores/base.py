@@ -1,18 +1,15 @@
 """What a `Recognizer` needs of the place that keeps the faces: its own memory, or the service's database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from volterrafaces.core.types import Bytes
-from volterrafaces.engines.base import Engine, Model
+from volterrafaces.engines.base import Model
 from volterrafaces.errors import ConflictError
 from volterrafaces.gallery.gallery import Gallery
-from volterrafaces.imaging.types import FaceImage, Framing
+from volterrafaces.imaging.types import Framing
 
 
 class Label(NamedTuple):
@@ -53,14 +50,6 @@ class Store(ABC):
     @abstractmethod
     def subject_key(self, subject: str) -> int:
         """Raises `subject_not_found`."""
-
-
-def prepared(engine: Engine, faces: Sequence[FaceImage]) -> Bytes:
-    key = f"{engine.preparation}@{engine.pipeline}"
-    for face in faces:
-        if key not in face.features:
-            face.features[key] = engine.prepare(face)
-    return np.stack([face.features[key] for face in faces])
 
 
 def face_conflict(owner: Label, face_id: str) -> ConflictError:

@@ -19,7 +19,7 @@ from volterrafaces.gallery.calibration import Calibration, starter_calibration
 from volterrafaces.gallery.gallery import Gallery
 from volterrafaces.imaging.types import Box, FoundFace
 from volterrafaces.schemas.fields import subject_name
-from volterrafaces.stores.base import Label, Store, prepared
+from volterrafaces.stores.base import Label, Store
 from volterrafaces.training.report import Report
 
 _BATCH = 512
@@ -178,7 +178,7 @@ class MemoryStore(Store):
     def _training_set(self, engine: Engine, keys: list[int]) -> TrainingSet:
         faces = [self.faces[key] for key in keys]
         subjects = np.array([face.subject for face in faces], np.int64)
-        return TrainingSet(prepared(engine, [face.found.image for face in faces]), subjects)
+        return TrainingSet(engine.prepare([face.found.image for face in faces]), subjects)
 
 
 def _uncalibrated(engine: Engine, fitted: Model | None, version: int) -> Fitted:

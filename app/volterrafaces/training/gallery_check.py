@@ -14,12 +14,12 @@ from volterrafaces.training.trials import Trial
 MOST_OF_A_KIND = 200
 # In units of the gap: how far another subject must stand out, and how far lead the face's own subject.
 _STANDS_OUT, _LEADS = 0.5, 0.5
-_ENOUGH_SHOTS = 10
+_ENOUGH_PHOTOS = 10
 
 
 @dataclass(frozen=True)
 class _Reading:
-    """A face's gap for its own subject, if that has other shots, and for the two likeliest others."""
+    """A face's gap for its own subject, if that has other photos, and for the two likeliest others."""
 
     trial: Trial
     own: float | None
@@ -97,9 +97,9 @@ def _same_people(by_subject: dict[int, list[_Reading]]) -> Iterator[Finding]:
 
 
 def _weak(subject: int, readings: list[_Reading]) -> Iterator[Finding]:
-    """A subject with one shot, or with few of which most do not find the others."""
+    """A subject with one photo, or with few of which most do not find the others."""
     own = [reading.own for reading in readings if reading.own is not None]
     if not own:
         yield Finding("needs_photos", subject, 1.0)
-    elif len({reading.trial.shot for reading in readings}) < _ENOUGH_SHOTS and median(own) < _STANDS_OUT:
+    elif len({reading.trial.original for reading in readings}) < _ENOUGH_PHOTOS and median(own) < _STANDS_OUT:
         yield Finding("needs_photos", subject, 1 - public_score(median(own)))

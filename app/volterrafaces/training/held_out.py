@@ -13,9 +13,9 @@ from volterrafaces.imaging.types import Framing
 from volterrafaces.training.trials import Trial
 
 # The cohort's calibration counts for as much as this many independent strangers.
-_PRIOR_STRANGERS = 12
+_ASSUMED_STRANGERS = 12
 # The usual decay of a tail counts as this many of its observations.
-_PRIOR_EXCESSES = 100
+_ASSUMED_EXCESSES = 100
 # With a steeper decay, the loosest rate would need no gap at all.
 _STEEPEST = 0.25
 # How far under the rate to aim, in factors of e. A model of crops owes most to the gallery, so the whole
@@ -43,37 +43,37 @@ def true_strangers(strangers: list[Trial], findings: list[Finding]) -> list[Tria
 
 
 def fit_calibration(
-    prior: Calibration, strangers: list[Trial], pairs: list[float], framing: Framing
+    assumed: Calibration, strangers: list[Trial], pairs: list[float], framing: Framing
 ) -> Calibration:
-    strangers = list({trial.shot: trial for trial in strangers if trial.ranking.rivals()}.values())
+    strangers = list({trial.original: trial for trial in strangers if trial.ranking.rivals()}.values())
     if len(strangers) < 2:
-        return prior
+        return assumed
     # One person's faces are far from independent.
     counts = np.unique([trial.subject for trial in strangers], return_counts=True)[1]
     independent = float(np.sqrt(counts).sum())
-    trust = independent**2 / (independent**2 + _PRIOR_STRANGERS**2)
+    trust = independent**2 / (independent**2 + _ASSUMED_STRANGERS**2)
     # A tail takes more people to measure than a level does.
-    tail_trust = independent / (independent + _PRIOR_STRANGERS * 1.5)
+    tail_trust = independent / (independent + _ASSUMED_STRANGERS * 1.5)
     # Few people show few look-alikes.
     doubt = 1 / math.sqrt(independent)
 
     subjects = round(np.mean([trial.subjects for trial in strangers]))
-    floor = trust * _typical_rivals(strangers, subjects) + (1 - trust) * prior.floor
+    floor = trust * _typical_rivals(strangers, subjects) + (1 - trust) * assumed.floor
     gaps = [trial.ranking.evidence[0] - baseline(trial.ranking.rivals(), floor) for trial in strangers]
-    gap, decay = fit_tail(np.array(gaps), usual_decay(subjects), _PRIOR_EXCESSES)
-    unit = _shrink(max(gap + (_CAUTION[framing] + doubt) * decay, 0), prior.unit(subjects), tail_trust)
+    gap, decay = fit_tail(np.array(gaps), usual_decay(subjects), _ASSUMED_EXCESSES)
+    unit = _shrink(max(gap + (_CAUTION[framing] + doubt) * decay, 0), assumed.unit(subjects), tail_trust)
 
-    level = prior.level
+    level = assumed.level
     if pairs:
         high, rise = fit_tail(np.array(pairs))
         level = _shrink(high + (_PAIR_CAUTION + doubt) * rise, level, trust)
     return replace(
-        prior,
+        assumed,
         level=level,
         floor=floor,
         spread=unit / typical_gap(subjects),
-        decay=min(max(decay / unit, prior.decay), _STEEPEST),
-        subjects=max(subjects, prior.subjects),
+        decay=min(max(decay / unit, assumed.decay), _STEEPEST),
+        subjects=max(subjects, assumed.subjects),
     )
 
 

@@ -9,11 +9,12 @@ import numpy as np
 
 from volterrafaces.core.types import Map, Progress, no_progress
 from volterrafaces.engines.base import Engine, Model, TrainingSet
+from volterrafaces.engines.folds import split
 from volterrafaces.engines.registry import DEFAULT_ENGINE, starter_for
+from volterrafaces.engines.sampling import Sample, draw_sample
 from volterrafaces.gallery.calibration import Calibration, starter_calibration
 from volterrafaces.gallery.results import Finding
 from volterrafaces.imaging.types import Framing
-from volterrafaces.training.folds import Sample, draw_sample, split
 from volterrafaces.training.gallery_check import check_gallery, strongest
 from volterrafaces.training.held_out import fit_calibration, true_strangers
 from volterrafaces.training.measures import measure
@@ -22,6 +23,9 @@ from volterrafaces.training.trials import Task, Trial, Trials, refit, run_trials
 
 # How many faces are tested. A model without a sketch scores each against all the others.
 _SAMPLE, _SAMPLE_WITHOUT_SKETCH = 6000, 1200
+# The most faces tested of one subject, in a gallery of many subjects and in one of few.
+_EACH_OF_MANY, _EACH_OF_FEW = 40, 250
+_FOLDS = 4
 _POOR_ERROR, _POOR_NAMED = 0.1, 0.6
 # A fit with less error than this cannot be much worse than the starter.
 _NEGLIGIBLE_ERROR = 0.02
@@ -48,25 +52,27 @@ def train(
     model, notes, trials = fitted or starter_for(engine), [], Trials()
     if fitted is None:
         notes.append("There is too little to learn from, so the built-in starter model answers.")
-    prior = starter_calibration(model)
-    # Another engine's starter cannot read this engine's prepared rows.
-    if len(data.subjects) and model.engine.preparation == engine.preparation:
+    assumed = starter_calibration(model)
+    subjects = len(np.unique(data.subjects))
+    # A starter that stands in for another engine is not what its report is about.
+    if subjects and model.engine.name == engine.name:
         has_sketch = model.sketch(model.project(data.prepared[:1])) is not None
-        sample = draw_sample(data, _SAMPLE if has_sketch else _SAMPLE_WITHOUT_SKETCH)
+        limit = _SAMPLE if has_sketch else _SAMPLE_WITHOUT_SKETCH
+        sample = draw_sample(engine, data, limit, min(max(_EACH_OF_MANY, limit // subjects), _EACH_OF_FEW))
         if len(sample.rows) < len(data.subjects):
             notes.append(f"The figures and the gallery check cover a sample of {len(sample.rows)} faces.")
         tester = _Tester(sample, map, progress)
-        trials = tester.test(model, prior, refitting=fitted is not None)
+        trials = tester.test(model, assumed, refitting=fitted is not None)
         if fitted and (starter := engine.starter()) and tester.is_better(starter, trials.members):
             notes.append("The built-in starter model did clearly better on held-out faces, so it stays.")
-            fitted, model, prior = None, starter, starter_calibration(starter)
-            trials = tester.test(model, prior, refitting=False)
-    calibration, strangers, findings = _calibrate(prior, trials, engine.framing)
+            fitted, model, assumed = None, starter, starter_calibration(starter)
+            trials = tester.test(model, assumed, refitting=False)
+    calibration, strangers, findings = _calibrate(assumed, trials, engine.framing)
     figures = measure(trials.members, strangers, calibration, rate)
     report = Report(
         engine=engine.name,
         learned=fitted is not None,
-        subjects=len(np.unique(data.subjects)),
+        subjects=subjects,
         faces=len(data.subjects),
         settings=model.describe(),
         target_false_match_rate=rate,
@@ -82,13 +88,15 @@ class _Tester:
     """Runs the folds of one sample."""
 
     def __init__(self, sample: Sample, map: Map, progress: Progress) -> None:
-        self._sample, self._folds = sample, split(sample)
+        self._sample, self._folds = sample, split(sample, _FOLDS, strangers=True)
         self._map, self._progress = map, progress
         self._done = 0.4
 
-    def test(self, model: Model, prior: Calibration, refitting: bool, members_only: bool = False) -> Trials:
+    def test(self, model: Model, assumed: Calibration, refitting: bool, members_only: bool = False) -> Trials:
         arrays = model.arrays()
-        tasks = [Task(model.engine, arrays, self._sample, fold, prior, members_only) for fold in self._folds]
+        tasks = [
+            Task(model.engine, arrays, self._sample, fold, assumed, members_only) for fold in self._folds
+        ]
         if refitting:
             refits = zip(tasks, self._run(refit, tasks), strict=True)
             tasks = [replace(task, model=found) for task, found in refits if found is not None]
@@ -115,15 +123,15 @@ class _Tester:
 
 
 def _calibrate(
-    prior: Calibration, trials: Trials, framing: Framing
+    assumed: Calibration, trials: Trials, framing: Framing
 ) -> tuple[Calibration, list[Trial], list[Finding]]:
     """Wrong labels pass for false matches and blunt the check that finds them, so the two take turns."""
-    calibration = fit_calibration(prior, trials.strangers, trials.pairs, framing)
-    calibration = replace(calibration, spread=min(calibration.spread, prior.spread))
+    calibration = fit_calibration(assumed, trials.strangers, trials.pairs, framing)
+    calibration = replace(calibration, spread=min(calibration.spread, assumed.spread))
     for _ in range(3):
         findings = check_gallery(trials.checks, calibration)
         strangers = true_strangers(trials.strangers, findings)
-        calibration = fit_calibration(prior, strangers, trials.pairs, framing)
+        calibration = fit_calibration(assumed, strangers, trials.pairs, framing)
     return calibration, strangers, findings
 
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from volterrafaces.core.types import Bytes, Floats, Ints
-from volterrafaces.engines.base import Arrays, Engine, Enrolled, Model, TrainingSet
+from volterrafaces.engines.base import Arrays, Engine, Enrolled, Model
+from volterrafaces.engines.features import Prepared
+from volterrafaces.engines.folds import Fold
+from volterrafaces.engines.sampling import Sample
 from volterrafaces.gallery.calibration import Calibration
 from volterrafaces.gallery.cohort import anonymous
+from volterrafaces.gallery.index import GalleryIndex, Shortlist
 from volterrafaces.gallery.ranking import Ranking, rank
-from volterrafaces.gallery.roster import Lineup, Roster
-from volterrafaces.training.folds import Fold, Sample
 
 # Limits for one fold.
 _MEMBERS, _STRANGERS, _PAIRED = 200, 300, 96
@@ -22,10 +22,13 @@ _BATCH = 128
 
 @dataclass(frozen=True)
 class Trial:
-    """The face at `row` of the training set against a gallery of `subjects` people, without its own shot."""
+    """The face at `row` of the training set against a gallery of `subjects` people.
+
+    That gallery has no near-duplicate of it. `original` is the row of the first of those.
+    """
 
     row: int
-    shot: int
+    original: int
     subject: int
     subjects: int
     ranking: Ranking
@@ -65,82 +68,83 @@ class Task:
 
 def refit(task: Task) -> Arrays | None:
     """The task's model fitted again on the fold's faces, or whatever would answer in its place."""
-    engine, sample, fitted = task.engine, task.sample, task.fold.fitted
-    data = TrainingSet(sample.prepared[fitted], sample.subjects[fitted])
-    model = (engine.refit(engine.load(task.model), data) if fitted.any() else None) or engine.starter()
+    engine, fitted = task.engine, task.fold.fitted
+    model = (
+        engine.refit(engine.load(task.model), task.sample[fitted]) if fitted.any() else None
+    ) or engine.starter()
     return model.arrays() if model else None
 
 
 def run_trials(task: Task) -> Trials:
     sample, fold = task.sample, task.fold
-    bench = _Bench(task.engine.load(task.model), sample, task.calibration)
+    gallery = _FoldGallery(task.engine.load(task.model), sample, task.calibration)
     outsiders = np.flatnonzero(fold.strangers)
-    bench.enroll(np.flatnonzero(~fold.strangers))
-    members = list(bench.test(_thin(np.flatnonzero(fold.members), _MEMBERS)))
+    gallery.enroll(np.flatnonzero(~fold.strangers))
+    members = list(gallery.test(_thin(np.flatnonzero(fold.members), _MEMBERS)))
     if task.members_only:
         return Trials(members)
-    strangers = list(bench.test(_thin(outsiders, _STRANGERS)))
-    if bench.model.known_subjects() is None:
-        bench.enroll(outsiders)
-        checks = list(bench.test(outsiders))
+    strangers = list(gallery.test(_thin(outsiders, _STRANGERS)))
+    if gallery.model.known_subjects() is None:
+        gallery.enroll(outsiders)
+        checks = list(gallery.test(outsiders))
     else:
         checks = members
     # With few subjects a fold has one stranger, who can only be paired with the members' held-out faces.
     unseen = outsiders if len(np.unique(sample.subjects[outsiders])) > 2 else np.flatnonzero(~fold.fitted)
-    return Trials(members, strangers, checks, bench.pair(_thin(unseen, _PAIRED)).tolist())
+    return Trials(members, strangers, checks, gallery.pair(_thin(unseen, _PAIRED)).tolist())
 
 
 def _thin(faces: Ints, limit: int) -> Ints:
     return np.sort(np.random.default_rng(0).permutation(faces)[:limit])
 
 
-class _Bench:
+class _FoldGallery:
     """A gallery of a sample's faces, which are known by their places in it."""
 
     def __init__(self, model: Model, sample: Sample, calibration: Calibration) -> None:
         self.model = model
         self._sample = sample
         self._calibration = calibration
-        self._roster = Roster(model)
+        self._index = GalleryIndex(model)
 
     def enroll(self, faces: Ints) -> None:
         for batch, prepared in self._batches(faces):
-            self._roster.add(batch, self._sample.subjects[batch], self.model.project(prepared))
+            self._index.add(batch, self._sample.subjects[batch], self.model.project(prepared))
 
     def test(self, faces: Ints) -> Iterator[Trial]:
-        if not self._roster.subject_count:
+        if not self._index.subject_count:
             return
         sample, model = self._sample, self.model
         for batch, prepared in self._batches(faces):
-            for face, probe in zip(batch.tolist(), model.encode(prepared), strict=True):
-                subject, shot = int(sample.subjects[face]), int(sample.shots[face])
-                lineup = self._lineup(probe, subject, shot)
-                if len(lineup.reach):
-                    ranking = rank(model, probe, lineup, self._calibration)[0]
-                    yield Trial(int(sample.rows[face]), shot, subject, self._roster.subject_count, ranking)
+            for face, probe in zip(batch.tolist(), model.project(prepared), strict=True):
+                subject, original = int(sample.subjects[face]), int(sample.originals[face])
+                shortlist = self._shortlist(probe, subject, original)
+                if len(shortlist.reach):
+                    ranking = rank(model, probe, shortlist, self._calibration)[0]
+                    yield Trial(int(sample.rows[face]), original, subject, self._index.subject_count, ranking)
 
     def pair(self, faces: Ints) -> Floats:
         if not len(faces):
             return np.zeros(0)
-        prepared, subjects = self._sample.prepared[faces], self._sample.subjects[faces]
-        scores = self.model.score(self.model.encode(prepared), anonymous(self.model.project(prepared)))
+        vectors, subjects = self.model.project(self._sample.prepared[faces]), self._sample.subjects[faces]
+        scores = self.model.score(vectors, anonymous(vectors)).total
         return self._calibration.evidence(scores[subjects[:, None] != subjects])
 
-    def _batches(self, faces: Ints) -> Iterator[tuple[Ints, Bytes]]:
+    def _batches(self, faces: Ints) -> Iterator[tuple[Ints, Prepared]]:
         for start in range(0, len(faces), _BATCH):
             batch = faces[start : start + _BATCH]
             yield batch, self._sample.prepared[batch]
 
-    def _lineup(self, probe: NDArray[Any], subject: int, shot: int) -> Lineup:
-        if subject not in self._roster:
-            return self._roster.lineup(probe)
+    def _shortlist(self, probe: Bytes, subject: int, original: int) -> Shortlist:
+        if subject not in self._index:
+            return self._index.shortlist(probe)
         # The subject's sketch holds this very face. That wins it a place, which it must have here anyway.
-        lineup = self._roster.lineup(probe, including=(subject,))
-        enrolled = lineup.enrolled
+        shortlist = self._index.shortlist(probe, including=(subject,))
+        enrolled = shortlist.enrolled
         column = int(enrolled.subjects.searchsorted(subject))
-        same_shot = np.flatnonzero(self._sample.shots[self._roster.faces_of(subject)[0]] == shot)
+        duplicates = np.flatnonzero(self._sample.originals[self._index.faces_of(subject)[0]] == original)
         counts = np.diff(enrolled.starts)
-        counts[column] -= len(same_shot)
-        rows, left = np.delete(enrolled.rows, enrolled.starts[column] + same_shot), counts > 0
+        counts[column] -= len(duplicates)
+        vectors, left = np.delete(enrolled.vectors, enrolled.starts[column] + duplicates, axis=0), counts > 0
         starts = np.append(0, counts[left].cumsum())
-        return Lineup(Enrolled(enrolled.vectors, rows, starts, enrolled.subjects[left]), lineup.reach[left])
+        return Shortlist(Enrolled(vectors, starts, enrolled.subjects[left]), shortlist.reach[left])

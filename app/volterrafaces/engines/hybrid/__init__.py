@@ -1,4 +1,4 @@
-"""The default engine's patch votes, fused with the embedding of a pretrained network."""
+"""`volterra`'s patch votes, mixed with the cosine of SFace's embeddings."""
 
 from volterrafaces.engines.hybrid.engine import HybridEngine
 

@@ -1,5 +1,6 @@
 """The hybrid engine's options, and the steps of its training."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,19 +9,18 @@ from pydantic import Field
 
 from volterrafaces.core.types import Bytes, Map, Progress, no_progress
 from volterrafaces.engines.base import Arrays, Engine, Model, TrainingSet
-from volterrafaces.engines.hybrid.files import SHA256, checked_path
-from volterrafaces.engines.hybrid.metric import EMBEDDING_BYTES, Metric, pack, unpack
+from volterrafaces.engines.features import Feature, Prepared
+from volterrafaces.engines.hybrid.embedding import Adaptation, embedding_feature
 from volterrafaces.engines.hybrid.model import HybridModel
-from volterrafaces.engines.hybrid.network import load_network
-from volterrafaces.engines.hybrid.selection import select_weight
+from volterrafaces.engines.hybrid.selection import WEIGHTS, select_mix
+from volterrafaces.engines.sampling import Sample
 from volterrafaces.engines.volterra.engine import VolterraEngine, VolterraOptions
-from volterrafaces.engines.volterra.geometry import GEOMETRIES
-from volterrafaces.engines.volterra.sampling import draw_sample
-from volterrafaces.gallery.calibration import starter_calibration
-from volterrafaces.imaging.types import FaceImage
+from volterrafaces.engines.volterra.model import VolterraModel
+from volterrafaces.networks.loading import require_networks
 
-# Until a gallery shows otherwise. Crops are often small and grey, which the network was not made for.
-_USUAL_WEIGHT = {"photos": 0.75, "crops": 0.6}
+# Until a gallery shows otherwise. The patches are worth more on crops, and once they have learned.
+_STARTER_WEIGHT = {"photos": 0.85, "crops": 0.75}
+_FITTED_WEIGHT = {"photos": 0.8, "crops": 0.5}
 
 
 class HybridOptions(VolterraOptions):
@@ -35,54 +35,52 @@ class HybridEngine(Engine):
     name = "hybrid"
     options_type = HybridOptions
     options: HybridOptions
-    # It reads the default engine's arrays too, so it follows that engine's version.
-    pipeline = 100 + VolterraEngine.pipeline
+    # It holds a model of `volterra`, so it follows that engine's version.
+    pipeline = 200 + VolterraEngine.pipeline
 
     @cached_property
     def patches(self) -> VolterraEngine:
-        return VolterraEngine(self.options, self.framing)
+        return VolterraEngine(VolterraOptions(**self.options.model_dump(exclude={"weight"})), self.framing)
 
     def check_ready(self) -> None:
-        for name in SHA256:
-            checked_path(self.models_dir, name)
+        require_networks(self.models_dir)
 
     @property
-    def preparation(self) -> str:
-        return f"{self.patches.preparation}+resnet"
+    def features(self) -> tuple[Feature, ...]:
+        return (*self.patches.features, embedding_feature(self.models_dir))
 
-    def prepare(self, face: FaceImage) -> Bytes:
-        return np.append(self.patches.prepare(face), pack(load_network(self.models_dir).embed(face)))
+    def pictures(self, prepared: Prepared) -> Bytes:
+        return self.patches.pictures(prepared)
 
     def starter(self) -> HybridModel:
-        return self._joined(self.patches.starter(), Metric.starter())
+        return self._joined(self.patches.starter(), _STARTER_WEIGHT)
 
     def fit(self, data: TrainingSet, map: Map = map, progress: Progress = no_progress) -> HybridModel | None:
-        patches = self.patches.fit(_pictures(data), map, lambda share: progress(share / 2))
+        patches = self.patches.fit(data, map, lambda share: progress(share / 2))
         if patches is None:
             return None
-        model = self._joined(patches, self._metric(data))
-        if self.options.weight is not None:
-            return model
-        return select_weight(model, data, map, lambda share: progress((1 + share) / 2))
+        sample = self.patches.sample(data)
+        assert sample is not None
+        model = replace(self._joined(patches, _FITTED_WEIGHT), adaptation=self._adaptation(sample))
+        weights = WEIGHTS if self.options.weight is None else ()
+        return select_mix(model, sample, weights, map, lambda share: progress((1 + share) / 2))
 
     def refit(self, like: Model, data: TrainingSet, map: Map = map) -> HybridModel | None:
         if not isinstance(like, HybridModel):
             return None
-        patches = self.patches.refit(like.patches, _pictures(data), map)
-        return replace(like, patches=patches, metric=self._metric(data)) if patches else None
+        patches = self.patches.refit(like.patches, data, map) or self.patches.starter()
+        sample = self.patches.sample(data) if like.adaptation else None
+        return replace(like, patches=patches, adaptation=self._adaptation(sample) if sample else None)
 
     def load(self, arrays: Arrays) -> HybridModel:
-        return HybridModel.load(self, arrays)
+        patches = VolterraModel.load(self.patches, arrays)
+        adaptation = Adaptation(arrays["centre"], arrays["whitening"]) if "centre" in arrays else None
+        return HybridModel(self, patches, arrays["weight"].item(), adaptation, arrays["held_out"].item())
 
-    def _joined(self, patches: Model, metric: Metric) -> HybridModel:
-        weight = _USUAL_WEIGHT[self.framing] if self.options.weight is None else self.options.weight
-        return HybridModel(self, patches, starter_calibration(patches), metric, weight)
+    def _joined(self, patches: VolterraModel, usual: Mapping[str, float]) -> HybridModel:
+        weight = self.options.weight
+        return HybridModel(self, patches, usual[self.framing] if weight is None else weight)
 
-    def _metric(self, data: TrainingSet) -> Metric:
-        """From the faces that the patches learn from, which leave out blanks, repeats and bursts."""
-        sample = draw_sample(data, GEOMETRIES[self.framing].scales[0].side)
-        return Metric.learn(unpack(sample.prepared), sample.subjects)
-
-
-def _pictures(data: TrainingSet) -> TrainingSet:
-    return TrainingSet(data.prepared[:, :-EMBEDDING_BYTES], data.subjects)
+    def _adaptation(self, sample: Sample) -> Adaptation:
+        embeddings = sample.prepared[embedding_feature(self.models_dir).key]
+        return Adaptation.learn(embeddings.astype(np.float32), sample.labels)

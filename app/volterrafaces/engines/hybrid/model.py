@@ -1,157 +1,88 @@
-"""The fitted hybrid: each side's evidence, in units of its own strangers' spread, mixed by one weight."""
+"""The fitted hybrid: SFace's cosine and the patches' score, mixed by one weight."""
 
-from dataclasses import dataclass, replace
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from volterrafaces.core.embedding import DIMENSIONS as PATCH_DIMENSIONS
-from volterrafaces.core.embedding import Codes
-from volterrafaces.core.gaps import signed_power
-from volterrafaces.core.resnet import DIMENSIONS
 from volterrafaces.core.types import Bytes, Floats
-from volterrafaces.engines.base import Arrays, Enrolled, Model, PatchVotes
-from volterrafaces.engines.hybrid.metric import EMBEDDING_BYTES, Metric, likeness, pack, unpack
-from volterrafaces.gallery.calibration import Calibration
-from volterrafaces.imaging.types import FaceImage
+from volterrafaces.core.voting import unit_length
+from volterrafaces.engines.base import Arrays, Engine, Enrolled, Model, Scores
+from volterrafaces.engines.features import Prepared
+from volterrafaces.engines.hybrid.embedding import DIMENSIONS, Adaptation, cosines, embedding_feature
+from volterrafaces.engines.vectors import VectorLayout
+from volterrafaces.engines.volterra.model import VolterraModel
 
-if TYPE_CHECKING:
-    from volterrafaces.engines.hybrid.engine import HybridEngine
-
-# Cosines are squared, which makes light of the wide differences among people who are no contenders.
-_POWER = 2
-# A `Calibration` in squared cosines. As for the patches, strangers are taken to share the gallery's camera
-# and light, which makes them far more alike than strangers drawn from the whole world.
-_NETWORK = {"lift": 0.02, "level": 0.42, "floor": 0.21, "spread": 0.145}
-# The network's look-alikes are rare but close, so a few people's folds show none, and pull a calibration too
-# low. A fitted model starts this much higher. The excess fades with the prior as the gallery grows.
-_FITTED_CAUTION = 1.35
-# A shortlist first compares sign bits, one a dimension, so the embedding is spread over about as many
-# dimensions as the patches have.
-_SKETCH_DIMENSIONS = 1024
+# From this weight on, the embedding alone picks a shortlist. Its sketch is a tenth of the size, or less.
+_EMBEDDING_LEADS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class HybridModel(Model):
-    """`weight` is the network's share, selected on `held_out` faces. `scale` puts patch scores in units.
+    """SFace's `weight`, and whether it is adapted, are selected on `held_out` faces. Neither is in a vector.
 
-    A vector, and a probe, is the bytes of the patch side and then of the network's. A side of no weight has
-    none.
+    Its scores have these parts: "patches", the score of `volterra`; "sface", the plain cosine; and "network",
+    the cosine that is mixed in, which differs from the plain one under an `adaptation`.
     """
 
-    engine: "HybridEngine"
-    patches: Model
-    scale: Calibration
-    metric: Metric
+    engine: Engine
+    patches: VolterraModel
     weight: float
+    adaptation: Adaptation | None = None
     held_out: int = 0
 
-    @classmethod
-    def load(cls, engine: "HybridEngine", arrays: Arrays) -> "HybridModel":
-        patches, scale = (
-            engine.patches.load(_part(arrays, "patches")),
-            Calibration.load(_part(arrays, "scale")),
-        )
-        metric = Metric(**_part(arrays, "metric"))
-        return cls(engine, patches, scale, metric, arrays["weight"].item(), arrays["held_out"].item())
+    @cached_property
+    def _layout(self) -> VectorLayout:
+        return VectorLayout(patches=("u1", self.patches.vector_bytes), sface=("<f2", DIMENSIONS))
 
     def arrays(self) -> Arrays:
-        parts = {
-            "patches": self.patches.arrays(),
-            "scale": self.scale.arrays(),
-            "metric": self.metric.arrays(),
-        }
-        named = {f"{part}.{name}": array for part, own in parts.items() for name, array in own.items()}
-        return named | {"weight": np.array(self.weight, np.float64), "held_out": np.array(self.held_out)}
+        mix = {"weight": np.array(self.weight, np.float64), "held_out": np.array(self.held_out)}
+        return {**self.patches.arrays(), **mix, **(vars(self.adaptation) if self.adaptation else {})}
 
-    def prepare(self, face: FaceImage) -> Bytes:
-        if self.weight:
-            return self.engine.prepare(face)
-        return np.append(self.patches.prepare(face), np.zeros(EMBEDDING_BYTES, np.uint8))
+    def project(self, prepared: Prepared) -> Bytes:
+        embeddings = prepared[embedding_feature(self.engine.models_dir).key]
+        return self._layout.pack(patches=self.patches.project(prepared), sface=embeddings)
 
-    def project(self, prepared: Bytes) -> Bytes:
-        sides = [self.patches.project(prepared[:, :-EMBEDDING_BYTES])] if self.weight < 1 else []
-        if self.weight:
-            sides.append(pack(self.metric(unpack(prepared))))
-        return np.hstack(sides)
+    def embeddings(self, vectors: Bytes) -> Floats:
+        """SFace's own (n, 128). Their length falls with the quality, and is 0 for a face not embedded yet."""
+        return self._layout.unpack(vectors)["sface"].astype(np.float32)
 
-    def encode(self, prepared: Bytes) -> Bytes:
-        return self.project(prepared)
-
-    def score(self, probes: Bytes, enrolled: Enrolled) -> Floats:
-        scores = self.weight * self._network_evidence(probes, enrolled)
-        if self.weight < 1:
-            votes = self.patches.score(self._codes(probes), self._patch_gallery(enrolled))
-            scores += (1 - self.weight) * self._patch_evidence(votes)
-        return scores
-
-    def vote(self, probe: Bytes, enrolled: Enrolled) -> tuple[Floats, PatchVotes | None]:
-        if self.weight == 1:
-            return self.score(probe[None], enrolled)[0], None
-        votes, patches = self.patches.vote(self._codes(probe[None])[0], self._patch_gallery(enrolled))
-        network = self._network_evidence(probe[None], enrolled)[0]
-        return self.weight * network + (1 - self.weight) * self._patch_evidence(votes), patches
+    def score(self, probes: Bytes, enrolled: Enrolled, detailed: bool = False) -> Scores:
+        voted = self.patches.score(
+            self.codes(probes), enrolled.holding(self.codes(enrolled.vectors)), detailed
+        )
+        asked, known = self.embeddings(probes), self.embeddings(enrolled.vectors)
+        network = plain = cosines(asked, known, enrolled.starts)
+        if self.adaptation:
+            network = cosines(self.adaptation(asked), self.adaptation(known), enrolled.starts)
+        parts = {"patches": voted.total, "sface": plain, "network": network}
+        return Scores(mixed(network, voted.total, self.weight), parts, patches=voted.patches)
 
     def sketch(self, vectors: Bytes) -> Floats:
-        sides = []
-        if self.weight < 1:
-            sides.append((1 - self.weight) ** 0.5 * self.patches.sketch_probes(self._codes(vectors)))
-        if self.weight:
-            sides.append(self.weight**0.5 * unpack(vectors) @ _spreading())
-        return np.hstack(sides)
+        if self.weight < _EMBEDDING_LEADS:
+            return self.patches.sketch(self.codes(vectors))
+        embeddings = self.embeddings(vectors)
+        return unit_length(self.adaptation(embeddings) if self.adaptation else embeddings)
 
-    def sketch_probes(self, probes: Bytes) -> Floats:
-        return self.sketch(probes)
+    def embed(self, prepared: Prepared) -> Floats:
+        return self.embeddings(self.project(prepared)) if self.weight else self.patches.embed(prepared)
 
-    def assumed_calibration(self) -> Calibration:
-        """The sides' own, mixed as their scores are. That is cautious: they seldom err on the same face."""
-        patches, network = (1 - self.weight) / self.scale.spread, self.weight / _NETWORK["spread"]
-        mixed = {name: patches * getattr(self.scale, name) + network * own for name, own in _NETWORK.items()}
-        if self.patches.describe()["prior"] != "only":
-            caution = 1 + (_FITTED_CAUTION - 1) * min(2 * self.weight, 1)
-            mixed |= {name: caution * mixed[name] for name in ("level", "floor", "spread")}
-        return replace(self.scale, power=1.0, **mixed)
-
-    def kernel_pictures(self) -> Floats | None:
-        return self.patches.kernel_pictures() if self.weight < 1 else None
+    def kernel_pictures(self) -> Floats:
+        return self.patches.kernel_pictures()
 
     def describe(self) -> dict[str, Any]:
         return {
             "network_weight": self.weight,
+            "network_adapted": self.adaptation is not None,
             "weight_selection": "cross-validation" if self.held_out else "fixed",
             "weight_held_out_faces": self.held_out,
-        } | (self.patches.describe() if self.weight < 1 else {})
+        } | self.patches.describe()
 
-    def _patch_bytes(self, vectors: Bytes) -> Bytes:
-        return vectors[:, :-EMBEDDING_BYTES] if self.weight else vectors
-
-    def _codes(self, vectors: Bytes) -> Codes:
-        """The default engine's probes are its vectors, in another shape."""
-        own = np.ascontiguousarray(self._patch_bytes(vectors)).view(np.int8)
-        return own.reshape(len(own), own.shape[1] // (2 * PATCH_DIMENSIONS), 2, PATCH_DIMENSIONS)
-
-    def _patch_gallery(self, enrolled: Enrolled) -> Enrolled:
-        vectors = self._patch_bytes(enrolled.vectors)[enrolled.rows]
-        return Enrolled(vectors, np.arange(len(vectors)), enrolled.starts, enrolled.subjects)
-
-    def _patch_evidence(self, votes: Floats) -> Floats:
-        return self.scale.evidence(votes) / self.scale.spread
-
-    def _network_evidence(self, probes: Bytes, enrolled: Enrolled) -> Floats:
-        if not self.weight:
-            return np.zeros((len(probes), len(enrolled.subjects)))
-        faces = unpack(enrolled.vectors[enrolled.rows, -EMBEDDING_BYTES:])
-        found = likeness(unpack(probes), faces, enrolled.starts)
-        return signed_power(found, _POWER) / _NETWORK["spread"]
+    def codes(self, vectors: Bytes) -> Bytes:
+        """The vectors of `patches`."""
+        return self._layout.unpack(vectors)["patches"]
 
 
-def _part(arrays: Arrays, part: str) -> Arrays:
-    return {name.partition(".")[2]: array for name, array in arrays.items() if name.startswith(f"{part}.")}
-
-
-@cache
-def _spreading() -> Floats:
-    """A fixed map to more dimensions that keeps every cosine."""
-    drawn = np.random.default_rng(0).normal(size=(_SKETCH_DIMENSIONS, DIMENSIONS))
-    return np.ascontiguousarray(np.linalg.qr(drawn).Q.T, np.float32)
+def mixed(network: Floats, patches: Floats, weight: float) -> Floats:
+    return weight * network + (1 - weight) * patches

@@ -11,8 +11,9 @@ from pydantic import Field
 from volterrafaces.core.kdda import Kernel, KernelKind, kdda, median_squared_distance
 from volterrafaces.core.neighbours import nearest_distances
 from volterrafaces.core.svm import OneAgainstRest, Pairwise, default_cost
-from volterrafaces.core.types import Bytes, Floats, Ints, Map, Progress, no_progress
-from volterrafaces.engines.base import Arrays, Enrolled, Model, TrainingSet
+from volterrafaces.core.types import Floats, Ints, Map, Progress, no_progress
+from volterrafaces.engines.base import Arrays, Model, TrainingSet
+from volterrafaces.engines.features import Prepared
 from volterrafaces.engines.papers.plain import PlainOptions
 from volterrafaces.engines.papers.published import LIKENESS_PIPELINE, PublishedEngine, PublishedModel
 from volterrafaces.errors import InvalidError
@@ -59,22 +60,22 @@ class KddaModel(PublishedModel):
     def _faces(self) -> Floats:
         return self._arrays["faces"] - self._arrays["mean"]
 
-    def features(self, prepared: Bytes) -> Floats:
+    def transform(self, prepared: Prepared) -> Floats:
         """The most discriminant comes first."""
         centred = self.engine.pixels(prepared).astype(np.float32) - self._arrays["mean"]
         gram = self._kernel(centred, self._faces)
         return (gram @ self._arrays["weights"] - self._arrays["centre"])[:, None]
 
-    def order(self, features: Floats, stored: Floats, enrolled: Enrolled) -> tuple[Ints, None]:
+    def order(self, probes: Floats, gallery: Floats, starts: Ints, subjects: Ints) -> tuple[Ints, None]:
         if self._machine is None:
-            return nearest_distances(features, stored, enrolled.rows, enrolled.starts)[0].argsort(), None
+            return nearest_distances(probes, gallery, starts)[:, 0].argsort(), None
         known = self._arrays["subjects"]
-        places = known.searchsorted(enrolled.subjects).clip(max=len(known) - 1)
-        live = known[places] == enrolled.subjects
-        decisions = np.full(len(live), -np.inf)
+        places = known.searchsorted(subjects).clip(max=len(known) - 1)
+        live = known[places] == subjects
+        decisions = np.full((len(probes), len(live)), -np.inf)
         if live.any():
-            gram = Kernel("rbf", self._options.svm_width)(features, self._arrays["features"])
-            decisions[live] = self._machine.decide(gram, places[live])[0]
+            gram = Kernel("rbf", self._options.svm_width)(probes[:, 0], self._arrays["features"])
+            decisions[:, live] = self._machine.decide(gram, places[live])
         return np.argsort(-decisions), None
 
     def arrays(self) -> Arrays:

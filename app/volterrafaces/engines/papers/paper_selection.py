@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from pydantic import ValidationError
 
-from volterrafaces.core.types import Ints, Progress
+from volterrafaces.core.types import Progress
+from volterrafaces.engines.base import Engine, TrainingSet
+from volterrafaces.engines.folds import split
 from volterrafaces.engines.papers.paper_options import PaperOptions
-from volterrafaces.training.folds import rows_by_subject
+from volterrafaces.engines.sampling import draw_sample
 
 FOLDS = 5
 # Selection looks at a sample, so that its cost stops growing with the gallery.
@@ -20,16 +21,13 @@ _MIN_PROBES = 20
 _USUAL_PATCH = 8
 
 
-def folds(subjects: Ints) -> list[tuple[Ints, Ints]]:
-    """The training rows and held-out rows of each fold, or no folds if there is too little to tell."""
-    rng = np.random.default_rng(0)
-    groups = [rng.permutation(rows)[:_MAX_FACES_EACH] for rows in rows_by_subject(subjects) if len(rows) > 1]
-    if len(groups) < 3 or sum(map(len, groups)) < _MIN_PROBES:
+def folds(engine: Engine, data: TrainingSet) -> list[tuple[TrainingSet, TrainingSet]]:
+    """The fitted and the held-out faces of each fold, or no folds if there is too little to tell."""
+    sample = draw_sample(engine, data, _MAX_FACES, _MAX_FACES_EACH)
+    found = [fold for fold in split(sample, FOLDS) if fold.members.any()]
+    if (sample.distinct_counts() > 1).sum() < 3 or sum(fold.members.sum() for fold in found) < _MIN_PROBES:
         return []
-    rows = np.concatenate([groups[i] for i in rng.permutation(len(groups))])[:_MAX_FACES]
-    # Dealt in turn, a person's faces go to different folds, and most people keep two to learn from.
-    fold = np.arange(len(rows)) % FOLDS
-    return [(rows[fold != i], rows[fold == i]) for i in range(FOLDS)]
+    return [(sample[fold.fitted], sample[fold.members]) for fold in found]
 
 
 def select(start: PaperOptions, errors: Callable[[PaperOptions], int], progress: Progress) -> PaperOptions:

@@ -4,8 +4,7 @@ from pydantic import Field
 
 from volterrafaces.core.types import Bytes
 from volterrafaces.engines.base import Engine, Options
-from volterrafaces.imaging.render import render
-from volterrafaces.imaging.types import FaceImage
+from volterrafaces.engines.features import Feature, Prepared, plain_pixels
 
 
 class PlainOptions(Options):
@@ -16,8 +15,12 @@ class PlainEngine(Engine):
     options: PlainOptions
 
     @property
-    def preparation(self) -> str:
-        return f"plain-{self.options.size}"
+    def features(self) -> tuple[Feature, ...]:
+        return (plain_pixels(self.options.size),)
 
-    def prepare(self, face: FaceImage) -> Bytes:
-        return render(face, self.options.size).ravel()
+    def pictures(self, prepared: Prepared) -> Bytes:
+        return prepared[plain_pixels(self.options.size).key]
+
+    def pixels(self, prepared: Prepared) -> Bytes:
+        """The plain faces as rows (n, size^2)."""
+        return self.pictures(prepared).reshape(len(prepared), self.options.size**2)

@@ -1,4 +1,4 @@
-"""The default engine: per-patch Volterra kernels, projected gallery patches, and soft patch votes."""
+"""Per-patch Volterra kernels, projected gallery patches, and soft patch votes."""
 
 from volterrafaces.engines.volterra.engine import VolterraEngine
 

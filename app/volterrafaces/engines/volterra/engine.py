@@ -1,4 +1,4 @@
-"""The default engine's options, and the steps of its training."""
+"""`volterra`'s options, and the steps of its training."""
 
 from dataclasses import replace
 from itertools import product
@@ -8,14 +8,17 @@ from pydantic import Field
 
 from volterrafaces.core.types import Bytes, Map, Progress, no_progress
 from volterrafaces.engines.base import Arrays, Engine, Model, Options, TrainingSet
+from volterrafaces.engines.features import Feature, Prepared
+from volterrafaces.engines.sampling import Sample, draw_sample
 from volterrafaces.engines.volterra.fitting import learn
 from volterrafaces.engines.volterra.geometry import GEOMETRIES
 from volterrafaces.engines.volterra.model import PRIOR_WEIGHTS, Setting, VolterraModel
 from volterrafaces.engines.volterra.prior import load_prior
-from volterrafaces.engines.volterra.sampling import Sample, draw_sample
 from volterrafaces.engines.volterra.selection import select
-from volterrafaces.imaging.types import FaceImage
 
+MAX_FACES = 3000
+# Past this, one person would drown the rest.
+_MOST_EACH = 64
 # With fewer people than this, a model would learn little but how to tell them from each other.
 _MIN_SUBJECTS = 3
 # Faces past each person's first. They alone show how a face varies.
@@ -41,29 +44,30 @@ class VolterraEngine(Engine):
     pipeline = 3
 
     @property
-    def preparation(self) -> str:
-        geometry = GEOMETRIES[self.framing]
-        return f"grey-{'-'.join(str(scale.side) for scale in geometry.scales)}-zoom-{geometry.zoom}"
+    def features(self) -> tuple[Feature, ...]:
+        return (GEOMETRIES[self.framing].pixels,)
 
-    def prepare(self, face: FaceImage) -> Bytes:
-        return GEOMETRIES[self.framing].prepare(face)
+    def pictures(self, prepared: Prepared) -> Bytes:
+        return next(GEOMETRIES[self.framing].images(prepared))
 
-    def starter(self) -> Model:
+    def starter(self) -> VolterraModel:
         return VolterraModel(self, load_prior(self.framing), replace(self._settings()[0], prior="only"))
 
-    def fit(self, data: TrainingSet, map: Map = map, progress: Progress = no_progress) -> Model | None:
-        sample = self._sample(data)
+    def fit(
+        self, data: TrainingSet, map: Map = map, progress: Progress = no_progress
+    ) -> VolterraModel | None:
+        sample = self.sample(data)
         if sample is None:
             return None
         return self._fitted(sample, select(self, sample, self._settings(), map, progress), map)
 
-    def refit(self, like: Model, data: TrainingSet, map: Map = map) -> Model | None:
-        sample = self._sample(data)
+    def refit(self, like: Model, data: TrainingSet, map: Map = map) -> VolterraModel | None:
+        sample = self.sample(data)
         if sample is None or not isinstance(like, VolterraModel) or like.setting.prior == "only":
             return None
         return self._fitted(sample, like.setting, map)
 
-    def load(self, arrays: Arrays) -> Model:
+    def load(self, arrays: Arrays) -> VolterraModel:
         return VolterraModel.load(self, arrays)
 
     def _settings(self) -> list[Setting]:
@@ -76,12 +80,11 @@ class VolterraEngine(Engine):
         )
         return [Setting(*choice) for choice in choices]
 
-    def _sample(self, data: TrainingSet) -> Sample | None:
-        if len(data.subjects) < _MIN_SUBJECTS:
-            return None
-        sample = draw_sample(data, GEOMETRIES[self.framing].scales[0].side)
+    def sample(self, data: TrainingSet) -> Sample | None:
+        """The faces that it learns from, or None if they are too few."""
+        sample = draw_sample(self, data, MAX_FACES, _MOST_EACH).informative()
         people = len(sample.counts)
         return sample if people >= _MIN_SUBJECTS and len(sample.subjects) - people >= _MIN_REPEATS else None
 
-    def _fitted(self, sample: Sample, setting: Setting, map: Map) -> Model:
+    def _fitted(self, sample: Sample, setting: Setting, map: Map) -> VolterraModel:
         return VolterraModel(self, learn(sample, self.framing, PRIOR_WEIGHTS[setting.prior], map), setting)

@@ -9,12 +9,13 @@ from volterrafaces.core.design import KernelShape
 from volterrafaces.core.kernels import aligned, discriminants, scatters
 from volterrafaces.core.pooling import KERNEL_SIZE
 from volterrafaces.core.subspace import Shares, basis, blend, measure
-from volterrafaces.core.types import Bytes, Floats, Ints, Map
+from volterrafaces.core.types import Floats, Ints, Map
 from volterrafaces.engines.base import Arrays
+from volterrafaces.engines.features import Prepared
+from volterrafaces.engines.sampling import Sample, spread_over
 from volterrafaces.engines.volterra.geometry import GEOMETRIES, Geometry, half_labels
 from volterrafaces.engines.volterra.model import BATCH
 from volterrafaces.engines.volterra.prior import PatchPrior, load_prior
-from volterrafaces.engines.volterra.sampling import Sample, spread_over
 from volterrafaces.imaging.types import Framing
 
 KERNEL = KernelShape(KERNEL_SIZE)
@@ -43,7 +44,7 @@ def learn(sample: Sample, framing: Framing, prior_weight: float, map: Map = map)
     if repeats:
         masks = list(_adapted_masks(sample, geometry, prior, shares.within, map))
     learned = {f"masks{i}": own for i, own in enumerate(masks)}
-    fit = partial(_fit_patch, labels=half_labels(sample.subjects), shares=shares)
+    fit = partial(_fit_patch, labels=half_labels(sample.labels), shares=shares)
     for level, features in enumerate(all_features(geometry, sample.prepared, masks)):
         patches = [(own, PatchPrior.of(prior, level, patch)) for patch, own in enumerate(features)]
         means, bases = zip(*map(fit, patches), strict=True)
@@ -51,7 +52,7 @@ def learn(sample: Sample, framing: Framing, prior_weight: float, map: Map = map)
     return learned
 
 
-def all_features(geometry: Geometry, prepared: Bytes, masks: list[Floats]) -> list[Floats]:
+def all_features(geometry: Geometry, prepared: Prepared, masks: list[Floats]) -> list[Floats]:
     """`Geometry.features` of many faces."""
     levels = [
         np.empty((len(level), 2 * len(prepared), level.shape[2]), np.float32)
@@ -90,8 +91,8 @@ def _share(prior: float, own: float) -> float:
 def _adapted_masks(
     sample: Sample, geometry: Geometry, prior: Arrays, share: float, map: Map
 ) -> Iterator[Floats]:
-    few = spread_over(sample.subjects, _KERNEL_FACES)
-    fit = partial(_fit_tile, labels=half_labels(sample.subjects[few]), share=share)
+    few = spread_over(sample.labels, _KERNEL_FACES)
+    fit = partial(_fit_tile, labels=half_labels(sample.labels[few]), share=share)
     for i, (scale, halves) in enumerate(
         zip(geometry.scales, geometry.halves(sample.prepared[few]), strict=True)
     ):

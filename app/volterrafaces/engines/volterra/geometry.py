@@ -1,4 +1,4 @@
-"""How the default engine divides a face of each framing into tiles and patches."""
+"""How `volterra` divides a face of each framing into tiles and patches."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 
 from volterrafaces.core.pooling import Level, Scale
 from volterrafaces.core.types import Bytes, Floats, Ints
+from volterrafaces.engines.features import Feature, Prepared
 from volterrafaces.imaging.render import render
 from volterrafaces.imaging.types import FaceImage, Framing
 
@@ -38,19 +39,28 @@ class Geometry:
         weights = np.repeat(np.divide(self.emphases[emphasis], self.counts), 2 * np.array(self.counts))
         return (weights / weights.sum()).astype(np.float32)
 
-    def prepare(self, face: FaceImage) -> Bytes:
+    @cached_property
+    def pixels(self) -> Feature:
+        """The grey face at each scale, end to end."""
+        name = f"grey-{'-'.join(str(scale.side) for scale in self.scales)}-zoom-{self.zoom}"
+        return Feature(name, 3, np.dtype((np.uint8, sum(s.side**2 for s in self.scales))), self._render)
+
+    def _render(self, face: FaceImage) -> Bytes:
         return np.concatenate([render(face, scale.side, zoom=self.zoom).ravel() for scale in self.scales])
 
-    def halves(self, prepared: Bytes) -> Iterator[Floats]:
-        """Each scale's halves of prepared rows (n, L)."""
-        start = 0
+    def images(self, prepared: Prepared) -> Iterator[Bytes]:
+        """The faces (n, side, side) at each scale."""
+        pixels, start = prepared[self.pixels.key], 0
         for scale in self.scales:
-            images = prepared[:, start : start + scale.side**2].reshape(-1, scale.side, scale.side)
-            # A copy has one memory layout whatever the caller's, so the loops compile once.
-            yield scale.halves(images.copy())
+            yield pixels[:, start : start + scale.side**2].reshape(-1, scale.side, scale.side)
             start += scale.side**2
 
-    def features(self, prepared: Bytes, masks: list[Floats]) -> list[Floats]:
+    def halves(self, prepared: Prepared) -> Iterator[Floats]:
+        for scale, images in zip(self.scales, self.images(prepared), strict=True):
+            # A copy has one memory layout whatever the caller's, so the loops compile once.
+            yield scale.halves(images.copy())
+
+    def features(self, prepared: Prepared, masks: list[Floats]) -> list[Floats]:
         """Each level's features (p, 2 n, d) under each scale's masks."""
         parts = zip(self.scales, self.halves(prepared), masks, strict=True)
         return [level for scale, halves, own in parts for level in scale.features(halves, own)]

@@ -1,4 +1,4 @@
-"""The default engine's fitted model."""
+"""`volterra`'s fitted model."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +7,8 @@ import numpy as np
 
 from volterrafaces.core.embedding import DIMENSIONS, UNIT, Codes, embed, soft_votes
 from volterrafaces.core.types import Bytes, Floats
-from volterrafaces.engines.base import Arrays, Engine, Enrolled, Model, PatchVotes
+from volterrafaces.engines.base import Arrays, Engine, Enrolled, Model, PatchVotes, Scores
+from volterrafaces.engines.features import Prepared
 from volterrafaces.engines.volterra.geometry import GEOMETRIES
 
 # Faces encoded at a time, so that their features stay in the processor's cache.
@@ -40,6 +41,7 @@ class VolterraModel(Model):
         self.bases = _numbered(learned, "bases", len(self.geometry.levels))
         self._weights = self.geometry.weights(setting.emphasis)
         self._code_shape = (sum(self.geometry.counts), 2, DIMENSIONS)
+        self.vector_bytes = len(self._weights) * DIMENSIONS
         self._sketch_gains = np.sqrt(self._weights[::2, None, None]) / UNIT
 
     @classmethod
@@ -63,7 +65,7 @@ class VolterraModel(Model):
             **{f"bases{i}": bases.astype(np.float16) for i, bases in enumerate(self.bases)},
         }
 
-    def encode(self, prepared: Bytes) -> Codes:
+    def project(self, prepared: Prepared) -> Bytes:
         codes = np.empty((len(prepared), *self._code_shape), np.int8)
         for start in range(0, len(prepared), BATCH):
             batch, first = slice(start, start + BATCH), 0
@@ -71,30 +73,28 @@ class VolterraModel(Model):
             for features, means, bases in zip(levels, self.means, self.bases, strict=True):
                 embed(features, means, bases, codes[batch], first)
                 first += len(features)
-        return codes
+        return codes.reshape(len(codes), self.vector_bytes).view(np.uint8)
 
-    def project(self, prepared: Bytes) -> Bytes:
-        return self.encode(prepared).reshape(len(prepared), len(self._weights) * DIMENSIONS).view(np.uint8)
-
-    def score(self, probes: Codes, enrolled: Enrolled) -> Floats:
-        scores = np.empty((len(probes), len(enrolled.subjects)), np.float32)
+    def score(self, probes: Bytes, enrolled: Enrolled, detailed: bool = False) -> Scores:
+        if detailed:
+            votes = self.votes(probes, enrolled)
+            return Scores(votes @ self._weights, patches=PatchVotes(self.geometry.boxes, votes.mT))
+        total = np.empty((len(probes), len(enrolled.subjects)), np.float32)
         step = max(_VOTES // max(len(enrolled.subjects) * len(self._weights), 1), 1)
         for start in range(0, len(probes), step):
-            scores[start : start + step] = self._votes(probes[start : start + step], enrolled) @ self._weights
-        return scores
+            total[start : start + step] = self.votes(probes[start : start + step], enrolled) @ self._weights
+        return Scores(total)
 
-    def vote(self, probe: Codes, enrolled: Enrolled) -> tuple[Floats, PatchVotes]:
-        votes = self._votes(probe[None], enrolled)[0]
-        return votes @ self._weights, PatchVotes(self.geometry.boxes, votes.T)
+    def votes(self, probes: Bytes, enrolled: Enrolled) -> Floats:
+        """Each half's vote for each patch, (m, s, 2 p)."""
+        gallery = self._codes(enrolled.vectors)
+        return soft_votes(self._codes(probes), gallery, enrolled.starts, self.setting.mirror)
 
     def sketch(self, vectors: Bytes) -> Floats:
-        return self.sketch_probes(self._codes(vectors))
-
-    def sketch_probes(self, probes: Codes) -> Floats:
-        rows = probes * self._sketch_gains
+        rows = self._codes(vectors) * self._sketch_gains
         if self.setting.mirror:
             return (rows[:, :, 0] + rows[:, :, 1]).reshape(len(rows), rows.shape[1] * DIMENSIONS)
-        return rows.reshape(len(rows), len(self._weights) * DIMENSIONS)
+        return rows.reshape(len(rows), self.vector_bytes)
 
     def kernel_pictures(self) -> Floats:
         left = self.masks[-1][:, : len(self.masks[-1]) // 2]
@@ -114,10 +114,6 @@ class VolterraModel(Model):
 
     def _codes(self, vectors: Bytes) -> Codes:
         return np.ascontiguousarray(vectors).view(np.int8).reshape(len(vectors), *self._code_shape)
-
-    def _votes(self, probes: Codes, enrolled: Enrolled) -> Floats:
-        gallery = self._codes(enrolled.vectors)
-        return soft_votes(probes, gallery, enrolled.rows, enrolled.starts, self.setting.mirror)
 
 
 def _numbered(arrays: Arrays, name: str, count: int) -> list[Floats]:

@@ -9,17 +9,13 @@ import numpy as np
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from volterrafaces.engines.base import Arrays, Engine, Model
+from volterrafaces.engines.base import Arrays, Model
 from volterrafaces.engines.registry import create_engine, starter_for
 from volterrafaces.gallery.calibration import Calibration, starter_calibration
 from volterrafaces.imaging.types import Framing
 from volterrafaces.server.db.tables import Collection, ModelArray, ModelVersion
 
 _PIECE_BYTES = 1 << 20
-
-
-def preparation_key(engine: Engine) -> str:
-    return f"{engine.preparation}@{engine.pipeline}"
 
 
 def describe_model(collection: Collection, model: Model, *, learned: bool, changes: int) -> ModelVersion:
@@ -31,11 +27,19 @@ def describe_model(collection: Collection, model: Model, *, learned: bool, chang
         options=engine.options.model_dump(mode="json"),
         framing=engine.framing,
         pipeline=engine.pipeline,
-        preparation=preparation_key(engine),
+        preparation=" ".join(feature.key for feature in engine.features),
         learned=learned,
         changes=changes,
         known_subjects=None if known is None else known.tolist(),
     )
+
+
+def features_in_use(session: Session, collection: Collection) -> set[str]:
+    """The keys of the features that the collection's engine, or a model that it keeps, reads."""
+    kept = ModelVersion.collection_pk == collection.pk, ModelVersion.version.is_not(None)
+    engine = create_engine(collection.engine, collection.options, cast(Framing, collection.framing))
+    listed = " ".join(session.scalars(select(ModelVersion.preparation).where(*kept)))
+    return {*listed.split(), *(feature.key for feature in engine.features)}
 
 
 def _pieces(arrays: Arrays) -> Iterator[dict[str, Any]]:

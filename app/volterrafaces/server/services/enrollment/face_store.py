@@ -16,15 +16,16 @@ from volterrafaces.server.cache.live_model import LiveModel
 from volterrafaces.server.db.changes import announce, count_changes
 from volterrafaces.server.db.columns import new_id, now
 from volterrafaces.server.db.lookup import CollectionRef, find, find_collection, subject_named
-from volterrafaces.server.db.model_store import describe_model, preparation_key
+from volterrafaces.server.db.model_store import describe_model
+from volterrafaces.server.db.prepared import insert_features
 from volterrafaces.server.db.state import CollectionState, StaleStateError, after_pause, with_fresh_state
-from volterrafaces.server.db.tables import Collection, Face, FacePixels, PreparedFace, Subject, Vector
+from volterrafaces.server.db.tables import Collection, Face, FacePixels, Subject, Vector
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog.faces import face_view
 from volterrafaces.server.services.catalog.subjects import add_subject
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.enrollment.repeats import KnownFaces, is_poorer
-from volterrafaces.stores.base import Label, face_conflict, prepared
+from volterrafaces.stores.base import Label, face_conflict
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def store_faces(
         if state.framing != framing:
             raise collection_changed()
         live = ctx.cache.live(state)
-        features = prepared(live.model.engine, [face.found.image for face in faces])
+        features = live.model.engine.prepare([face.found.image for face in faces])
         vectors = live.model.project(features)
         with ctx.db.write() as session:
             collection = find_collection(session, ref, lock=True)
@@ -77,12 +78,7 @@ def store_faces(
             batch = _Batch(session, collection, faces)
             outcomes = [batch.place(position) for position in range(len(faces))]
             if batch.rows:
-                batch.write(
-                    _model_pk(session, collection, live),
-                    preparation_key(live.model.engine),
-                    features,
-                    vectors,
-                )
+                batch.write(_model_pk(session, collection, live), vectors)
             return outcomes
 
     return with_fresh_state(ctx.db, ref, attempt)
@@ -166,7 +162,7 @@ class _Batch:
         self._known.by_hash[face.sha256].append((row, subject))
         return row
 
-    def write(self, model_pk: int, preparation: str, features: Bytes, vectors: Bytes) -> None:
+    def write(self, model_pk: int, vectors: Bytes) -> None:
         session, faces = self._session, self._faces
         session.add_all(self.rows.values())
         session.flush()
@@ -178,10 +174,7 @@ class _Batch:
                 for i, pk in new
             ],
         )
-        connection.execute(
-            insert(PreparedFace),
-            [{"face_pk": pk, "preparation": preparation, "data": features[i].tobytes()} for i, pk in new],
-        )
+        insert_features(session, {pk: faces[i].found.image for i, pk in new})
         connection.execute(
             insert(Vector),
             [{"face_pk": pk, "model_pk": model_pk, "data": vectors[i].tobytes()} for i, pk in new],

@@ -6,6 +6,7 @@ from sqlalchemy import delete, exists, select, tuple_, update
 from sqlalchemy.orm import Session
 
 from volterrafaces.server.db.lookup import lock_collection
+from volterrafaces.server.db.model_store import features_in_use
 from volterrafaces.server.db.tables import (
     Collection,
     Face,
@@ -33,7 +34,7 @@ def drop_leftovers(session: Session, collection: Collection) -> None:
     mine = ModelVersion.collection_pk == collection.pk
     idle = select(ModelVersion.pk).where(mine, ModelVersion.id != collection.active_model_id)
     vectors = select(Vector.face_pk, Vector.model_pk).where(Vector.model_pk.in_(idle))
-    in_use = select(ModelVersion.preparation).where(mine, ModelVersion.version.is_not(None))
+    in_use = features_in_use(session, collection)
     prepared = select(PreparedFace.face_pk, PreparedFace.preparation).join(Face)
     prepared = prepared.where(Face.collection_pk == collection.pk, PreparedFace.preparation.not_in(in_use))
     for table, keys in ((Vector, vectors), (PreparedFace, prepared)):

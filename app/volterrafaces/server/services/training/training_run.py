@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from volterrafaces.core.types import Progress
 from volterrafaces.engines.base import Engine, TrainingSet
+from volterrafaces.engines.features import record_type
 from volterrafaces.engines.registry import create_engine
 from volterrafaces.imaging.types import Framing
 from volterrafaces.server.db.model_store import describe_model, write_arrays
@@ -80,10 +81,8 @@ def _read_faces(
 ) -> tuple[list[int], TrainingSet]:
     wanted = list(snapshot.subject_of)
     faces: list[int] = []
-    rows = np.empty((0, 0), np.uint8)
+    rows = np.empty(len(wanted), record_type(engine.features))
     for batch, prepared in prepared_batches(ctx.db, snapshot.collection.pk, engine, wanted):
-        if not faces:
-            rows = np.empty((len(wanted), prepared.shape[1]), np.uint8)
         rows[len(faces) : len(faces) + len(batch)] = prepared
         faces += batch
         progress(len(faces) / len(wanted))

@@ -1,22 +1,20 @@
-"""The enrolled vectors, kept by subject, and the line-up of subjects that a probe is scored against."""
+"""The enrolled vectors, kept by subject, and the shortlist of subjects that a probe is scored against."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from volterrafaces.core.gaps import expected_best
 from volterrafaces.core.types import Bytes, Floats, Ints
 from volterrafaces.engines.base import Enrolled, Model
-from volterrafaces.gallery.shortlist import Shortlist
+from volterrafaces.gallery.sketch_index import SketchIndex
 
-# A line-up has about this many faces, within these numbers of subjects.
-_LINEUP_FACES = 240
-_LINEUP_SUBJECTS = (10, 48)
+# A shortlist has about this many faces, within these numbers of subjects.
+_SHORTLIST_FACES = 240
+_SHORTLIST_SUBJECTS = (10, 48)
 # Faces whose mean cosine is within this of 1 count for less, so that a burst of frames is about one face.
 _VARIED = 0.2
 # Python's own objects for one face and one subject, roughly.
@@ -31,14 +29,14 @@ class _Subject:
 
 
 @dataclass(frozen=True)
-class Lineup:
+class Shortlist:
     """`reach` (s,) is how far the number and variety of each subject's faces raise a stranger's score."""
 
     enrolled: Enrolled
     reach: Floats
 
 
-class Roster:
+class GalleryIndex:
     """Each subject owns a small array, so no change copies more than that subject's faces.
 
     Whatever it returns depends on the live faces alone, not on the order in which they came and went.
@@ -51,8 +49,8 @@ class Roster:
         self._owners: dict[int, int] = {}
         self._subjects: dict[int, _Subject] = {}
         self._changed: set[int] = set()
-        self._shortlist: Shortlist | None = None
-        self._everyone: Lineup | None = None
+        self._sketches: SketchIndex | None = None
+        self._everyone: Shortlist | None = None
         self._vector_bytes = 0
 
     def __len__(self) -> int:
@@ -67,8 +65,8 @@ class Roster:
 
     @property
     def nbytes(self) -> int:
-        # Without a shortlist, the line-up of everyone is a second copy.
-        extra = self._shortlist.nbytes if self._shortlist else self._vector_bytes
+        # Without sketches, the shortlist of everyone is a second copy.
+        extra = self._sketches.nbytes if self._sketches else self._vector_bytes
         return (
             self._vector_bytes + extra + len(self) * _FACE_OVERHEAD + self.subject_count * _SUBJECT_OVERHEAD
         )
@@ -107,8 +105,8 @@ class Roster:
         self._vector_bytes += vectors.nbytes - (old.vectors.nbytes if old else 0)
         if len(faces):
             self._subjects[subject] = _Subject(faces, vectors)
-        elif self._shortlist:
-            self._shortlist.drop(subject)
+        elif self._sketches:
+            self._sketches.drop(subject)
         self._changed.add(subject)
         self._everyone = None
 
@@ -128,29 +126,31 @@ class Roster:
         others = len(sketches) - 1
         cosine = (float(total @ total) / max(float(np.vdot(sketches, sketches)), 1e-20) - 1) / max(others, 1)
         entry.reach = expected_best(1 + others * min(max(1 - cosine, 0) / _VARIED, 1))
-        self._shortlist = self._shortlist or Shortlist(len(total))
-        self._shortlist.reserve(len(self._subjects))
-        self._shortlist.put(subject, total)
+        self._sketches = self._sketches or SketchIndex(len(total))
+        self._sketches.reserve(len(self._subjects))
+        self._sketches.put(subject, total)
 
-    def lineup(self, probe: NDArray[Any], at_least: int = 0, including: Collection[int] = ()) -> Lineup:
-        """The subjects to score for `probe`, in order of id. The roster must have a subject."""
+    def shortlist(self, probe: Bytes, at_least: int = 0, including: Collection[int] = ()) -> Shortlist:
+        """The subjects to score for `probe`, in order of id. The index must have a subject."""
         self.settle()
-        fewest, most = _LINEUP_SUBJECTS
-        count = max(min(_LINEUP_FACES * self.subject_count // len(self), most), fewest, at_least)
-        if self._shortlist is None or self.subject_count <= count:
+        fewest, most = _SHORTLIST_SUBJECTS
+        count = max(min(_SHORTLIST_FACES * self.subject_count // len(self), most), fewest, at_least)
+        if self._sketches is None or self.subject_count <= count:
             self._everyone = self._everyone or self.everyone()
             return self._everyone
-        found = self._shortlist.nearest(self._model.sketch_probes(probe[None])[0], count)
+        sketch = self._model.sketch(probe[None])
+        assert sketch is not None
+        found = self._sketches.nearest(sketch[0], count)
         return self._gather(sorted({*found.tolist(), *including}))
 
-    def everyone(self) -> Lineup:
-        """A line-up with a copy of every vector."""
+    def everyone(self) -> Shortlist:
+        """A shortlist with a copy of every vector."""
         self.settle()
         return self._gather(sorted(self._subjects))
 
-    def _gather(self, subjects: list[int]) -> Lineup:
+    def _gather(self, subjects: list[int]) -> Shortlist:
         entries = [self._subjects[subject] for subject in subjects]
         blocks = [entry.vectors for entry in entries]
         starts = np.array([0, *accumulate(map(len, blocks))])
-        enrolled = Enrolled(np.concatenate(blocks), np.arange(starts[-1]), starts, np.array(subjects))
-        return Lineup(enrolled, np.array([entry.reach for entry in entries]))
+        enrolled = Enrolled(np.concatenate(blocks), starts, np.array(subjects))
+        return Shortlist(enrolled, np.array([entry.reach for entry in entries]))

@@ -9,7 +9,7 @@ from volterrafaces.core.types import Floats, Ints
 _POOL = 256
 
 
-class Shortlist:
+class SketchIndex:
     def __init__(self, dimensions: int) -> None:
         length = code_length(dimensions)
         self._slots: dict[int, int] = {}
