@@ -63,6 +63,7 @@ class IdentifiedFace(_Answer):
     decision: Decision
     subject: str | None
     subject_id: str | None = field(repr=False)
+    display_name: str | None = field(repr=False)
     score: float
     threshold: float
     candidates: tuple[Candidate, ...] = field(repr=False)
@@ -103,6 +104,44 @@ class EnrolledFace(_Answer):
     subject: str
     box: Box
     created: bool
+
+
+@dataclass(frozen=True, repr=False)
+class GroupedFace(_Answer):
+    """`position` is that of `image` among those that were given."""
+
+    position: int
+    box: Box
+    image: ImageInput = field(repr=False, compare=False)
+    found: FoundFace = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True, repr=False)
+class Group(_Answer):
+    """Faces of one person, the most typical first. `suggestion` is the enrolled subject whom they match."""
+
+    faces: tuple[GroupedFace, ...]
+    suggestion: Candidate | None
+
+    def __len__(self) -> int:
+        return len(self.faces)
+
+    def __iter__(self) -> Iterator[GroupedFace]:
+        return iter(self.faces)
+
+
+@dataclass(frozen=True, repr=False)
+class AlikeFace(_Answer):
+    """An enrolled face has a `subject` and an `id`. Any other has the `position` of its image."""
+
+    score: float
+    match: bool
+    box: Box
+    subject: str | None = None
+    id: str | None = field(default=None, repr=False)
+    reference: str | None = None
+    metadata: Any = field(default=None, repr=False)
+    position: int | None = None
 
 
 @dataclass(frozen=True, repr=False)

@@ -34,6 +34,7 @@ def identified(store: Store, verdict: results.Identification, face: FoundFace) -
         decision=decision,
         subject=candidates[0].subject if decision == "match" else None,
         subject_id=candidates[0].subject_id if decision == "match" else None,
+        display_name=labels[verdict.candidates[0].subject].display_name if decision == "match" else None,
         score=verdict.score,
         threshold=verdict.threshold,
         candidates=candidates,

@@ -103,6 +103,15 @@ class Gallery:
             verdicts.append(Verification(score >= threshold, score, threshold))
         return verdicts
 
+    def closest_faces(self, prepared: Prepared, count: int) -> Ints:
+        """The `count` enrolled faces that are most like the one face of `prepared`."""
+        if not self._index.subject_count:
+            return np.zeros(0, np.int64)
+        probe = self.model.project(prepared)
+        enrolled = self._index.shortlist(probe[0], at_least=count).enrolled
+        faces = np.concatenate([self._index.faces_of(subject)[0] for subject in enrolled.subjects.tolist()])
+        return faces[(-self.model.score(probe, anonymous(enrolled.vectors)).total[0]).argsort()[:count]]
+
     def _identify(self, probe: Bytes, rate: float, top_k: int, explain: bool) -> Identification:
         threshold = self.calibration.threshold(rate)
         if not self._index.subject_count:

@@ -37,6 +37,7 @@ class IdentifiedFace(BaseModel):
     decision: results.Decision
     subject: str | None = Field(description="Null unless the decision is `match`.")
     subject_id: str | None
+    display_name: str | None = Field(description="Of a `match`, if the subject has one.")
     score: float
     threshold: float
     candidates: list[CandidateView]

@@ -15,6 +15,7 @@ from volterrafaces.imaging.types import Framing
 class Label(NamedTuple):
     id: str
     name: str
+    display_name: str | None = None
 
 
 class Store(ABC):

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import RLock
 from typing import Any
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
@@ -37,6 +38,8 @@ class StoredFace:
     digest: str
     found: FoundFace
     id: str = field(default_factory=_new_id)
+    reference: str | None = None
+    metadata: Any = None
 
 
 @dataclass(frozen=True)
@@ -116,12 +119,19 @@ class MemoryStore(Store):
         same_file = (self.faces[key] for key in self._by_digest.get(digest, ()))
         return next((face for face in same_file if is_same_face(face.found.box, box)), None)
 
-    def add(self, subject: str, found: FoundFace, digest: str = "") -> StoredFace:
-        """Store a face as it is, for a subject who is created if new."""
+    def add(
+        self,
+        subject: str,
+        found: FoundFace,
+        digest: str = "",
+        display_name: str | None = None,
+        **details: Any,
+    ) -> StoredFace:
+        """Store a face as it is, with its `reference` and `metadata`, for a subject who is created if new."""
         with self.lock:
             if subject not in self._by_name:
-                self.put_subject(self._last_key + 1, Label(_new_id(), subject))
-            return self.put_face(StoredFace(self._by_name[subject], digest, found))
+                self.put_subject(self._last_key + 1, Label(_new_id(), subject, display_name))
+            return self.put_face(StoredFace(self._by_name[subject], digest, found, **details))
 
     def put_subject(self, key: int, label: Label) -> None:
         self.subjects[key], self._by_name[label.name] = label, key

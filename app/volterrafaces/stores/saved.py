@@ -33,6 +33,8 @@ class _Face(BaseModel):
     digest: str
     box: Box
     detector: str | None
+    reference: str | None = None
+    metadata: Any = None
     shape: tuple[int, ...]
     alignment: tuple[float, float, float, float] | None
 
@@ -120,7 +122,7 @@ def _restore(manifest: _Manifest, arrays: Mapping[str, NDArray[Any]], models_dir
         end = start + int(np.prod(face.shape))
         images.append(FaceImage(arrays["pixels"][start:end].reshape(face.shape), face.alignment))
         found = FoundFace(face.box, images[-1], detector=face.detector)
-        store.put_face(StoredFace(face.subject, face.digest, found, face.id))
+        store.put_face(StoredFace(face.subject, face.digest, found, face.id, face.reference, face.metadata))
         start = end
     for name, features in _section(arrays, "features").items():
         for row, feature in zip(arrays[f"rows/{name}"], features, strict=True):

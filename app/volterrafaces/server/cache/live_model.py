@@ -59,9 +59,11 @@ class LiveModel:
         if missing := wanted - self._labels.keys():
             with self._db.connect() as connection:
                 rows = connection.execute(
-                    select(Subject.pk, Subject.id, Subject.name).where(Subject.pk.in_(missing))
+                    select(Subject.pk, Subject.id, Subject.name, Subject.display_name).where(
+                        Subject.pk.in_(missing)
+                    )
                 )
-                self._labels.update((pk, Label(id, name)) for pk, id, name in rows)
+                self._labels.update((pk, Label(*label)) for pk, *label in rows)
             if not missing <= self._labels.keys():
                 raise StaleStateError
         return {pk: self._labels[pk] for pk in wanted}

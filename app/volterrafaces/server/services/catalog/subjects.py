@@ -109,7 +109,9 @@ def update_subject(ctx: Context, ref: CollectionRef, id: str, request: SubjectUp
             subject.enabled = request.enabled
             announce(session, collection, Face.subject_pk == subject.pk)
             count_changes(collection)
-        subject.display_name = given.get("display_name", subject.display_name)
+        if given.get("display_name", subject.display_name) != subject.display_name:
+            subject.display_name = request.display_name
+            announce(session, collection)
         subject.search_text = search_text(subject.name, subject.display_name)
         if "metadata" in given:
             # An attribute that is set to an equal value is not written, and `1 == True`.
