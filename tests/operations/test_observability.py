@@ -9,6 +9,7 @@ import psycopg
 from prometheus_client.parser import text_string_to_metric_families
 
 from scripts.harness.api_client import Collection, ok, refused
+from scripts.harness.networks import network_files
 from scripts.harness.servers import ADMIN_KEY, Process, Server, wait_for
 from scripts.harness.service import sql
 from scripts.harness.synthetic import face, populate
@@ -78,6 +79,32 @@ def test_a_crash_is_a_500_whose_log_line_has_the_trace_and_not_the_data(tmp_path
         assert response.headers["x-request-id"] in refused(response, 500, "internal_error")["detail"]
         assert '"error": "ValueError", "trace": [' in server.log
         assert "Private" not in server.log + response.text
+
+
+def test_a_collection_that_cannot_answer_shows_its_cause_and_so_does_a_database_error(tmp_path):
+    with Server(tmp_path, models_dir=network_files()) as server:
+        hybrid, damaged = Collection.create(server.http, engine="hybrid"), Collection.create(server.http)
+        populate(hybrid, [0])
+        populate(damaged, range(3))
+        damaged.train()
+        assert metric(server, "volterra_collections_failing") == 0
+
+        sql(server.database_url, "DELETE FROM model_arrays")
+        server.settings["models_dir"] = tmp_path / "nowhere"
+        server.restart()
+        refused(damaged.post("/identify", content=face(1, 9)), 503, "model_unreadable")
+        assert "Train the collection again" in damaged.state()["last_error"]
+        assert "models pull" in hybrid.state()["last_error"]
+        assert metric(server, "volterra_collections_failing") == 2
+        damaged.train()
+        assert metric(server, "volterra_collections_failing") == 1
+
+        sql(server.database_url, "DROP TABLE findings")
+        response = damaged.get("/check")
+        refused(response, 503, "database_unavailable")
+        (entry,) = [json.loads(line) for line in server.log.splitlines() if "database error" in line]
+        assert (entry["cause"], entry["cause_code"]) == ("OperationalError", "SQLITE_ERROR")
+        assert entry["request_id"] == response.headers["x-request-id"]
 
 
 def test_readiness_waits_for_the_galleries(postgres_service, tmp_path):

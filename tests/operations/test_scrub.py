@@ -2,6 +2,7 @@
 
 import random
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -43,6 +44,14 @@ class Table:
     def remains(self):
         held = b"".join(file.read_bytes() for file in self.folder.iterdir())
         return set(map(int, re.findall(rb"<(\d{12})>", held))) - self.live
+
+
+def test_two_scrubs_at_once_both_finish(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite, "_PAGES_A_STEP", 8)
+    table = Table(tmp_path)
+    table.change(added=200)
+    with closing(table.db), ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(table.db.scrub, [0.5, 0.5])) == [True, True]
 
 
 @pytest.mark.parametrize("vacuuming", [False, True])

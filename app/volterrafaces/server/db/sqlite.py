@@ -27,6 +27,7 @@ _PRAGMAS = (
 _OLDEST_VERSION = (3, 35)
 _LOCK_POLL_SECONDS = 0.002
 _PAGES_A_STEP = 8192
+_STEP_PATIENCE_SECONDS = 0.1
 
 
 def _configure(connection: sqlite3.Connection, _: Any) -> None:
@@ -109,25 +110,32 @@ class SqliteDatabase(Database):
             return Pages(self._path, _pragma(connection, "page_size"))
 
     def scrub(self, patience: float) -> bool:
+        try:
+            # Two scrubs would each wait for the other to stop reading.
+            with FileLock(f"{self._path}.scrub.lock", timeout=WAIT_SECONDS), self.connect() as connection:
+                connection.detach()
+                if _pragma(connection, "page_count") >= MOST_PAGES or _pragma(connection, "auto_vacuum"):
+                    return self._rewrite(connection, patience)
+                return self._search_and_wipe(connection, patience)
+        except Timeout:
+            return False
+
+    def _search_and_wipe(self, connection: Connection, patience: float) -> bool:
         """Search the file for remains in steps, beside the writers, and stop them only to wipe what is found.
 
         A writer can carry remains to a page that has been searched. So a read transaction keeps each step's
         writes in the log, and their pages are wiped too.
         """
-        with self.connect() as connection:
-            connection.detach()
-            size = _pragma(connection, "page_count")
-            if size >= MOST_PAGES or _pragma(connection, "auto_vacuum"):
-                return self._rewrite(connection, patience)
-            suspects: set[int] = set()
-            # A long reader, such as a backup, still needs the old pages.
-            if not (wiped := self._wipe(connection, suspects, patience)):
-                return False
-            for first in range(1, _pragma(connection, "page_count") + 1, _PAGES_A_STEP):
-                suspects |= self._pages.with_remains(range(first, first + _PAGES_A_STEP))
-                self.let_others_write()
-                wiped = self._wipe(connection, suspects, patience)
-            return wiped
+        suspects: set[int] = set()
+        # A long reader, such as a backup, still needs the old pages.
+        if not self._wipe(connection, suspects, patience):
+            return False
+        for step, first in enumerate(range(1, _pragma(connection, "page_count") + 1, _PAGES_A_STEP)):
+            if step:
+                self._wipe(connection, suspects, _STEP_PATIENCE_SECONDS)
+            suspects |= self._pages.with_remains(range(first, first + _PAGES_A_STEP))
+            self.let_others_write()
+        return self._wipe(connection, suspects, patience)
 
     def _wipe(self, connection: Connection, suspects: set[int], patience: float) -> bool:
         """Empty the log, wipe its pages and the suspects, and start reading. Behind a reader, they add up."""
