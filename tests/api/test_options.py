@@ -56,6 +56,11 @@ def test_an_option_works_in_the_query_and_in_the_form(crops, where):
     assert crops.subject(where)["display_name"] == "Shown"
 
 
+def test_a_display_name_that_could_not_apply_is_refused(crops):
+    fields = {"subject_id": crops.subject("p1")["id"], "display_name": "Shown"}
+    assert "display_name" in detail(crops.post("/faces", data=fields, files={"file": face(1, 8)}))
+
+
 def test_an_option_given_twice_must_agree(crops):
     files = {"file": face(1, 9)}
     ok(crops.post("/identify?top_k=1", data={"top_k": 1}, files=files))

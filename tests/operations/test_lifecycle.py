@@ -1,8 +1,10 @@
 """Starting and stopping."""
 
+import json
 import socket
 import stat
 from contextlib import closing
+from http.client import HTTPConnection
 
 import psutil
 import pytest
@@ -45,6 +47,16 @@ def test_sigterm_finishes_requests_and_hands_the_training_back(tmp_path, databas
         assert collection.finished(job, 60)["status"] == "succeeded"
         assert sql(server.database_url, "SELECT max(crashes) FROM trainings") == [(0,)]
         assert collection.first(face(9, 1)) == "p9"
+
+
+def test_sigterm_answers_those_who_wait_for_a_training(tmp_path):
+    with Server(tmp_path, "--no-trainer") as server:
+        job = server.http.post("/v1/collections/default/trainings").headers["location"]
+        with closing(HTTPConnection("127.0.0.1", server.port, timeout=60)) as waiting:
+            waiting.request("GET", f"{job}?wait=3600", headers=server.http.headers)
+            ok(server.http.get(job, params={"wait": 0.2}))
+            server.process.terminate()
+            assert json.load(waiting.getresponse())["status"] == "queued"
 
 
 @pytest.fixture(scope="module")

@@ -96,9 +96,11 @@ def test_waiting_for_a_training_takes_no_place_from_other_requests(small):
     job = f"/trainings/{collection.start_training()['id']}"
     assert ok(collection.get(job, wait=0.1))["status"] == "queued"
     with ThreadPoolExecutor(10) as pool:
-        waits = [pool.submit(collection.get, job, wait=100) for _ in range(10) if not time.sleep(0.05)]
-        with ExitStack() as stack:
-            wait_for(lambda: hog(stack, new_key(small)[1], tries=1))
+        waits = []
+        for _ in range(10):
+            waits.append(pool.submit(collection.get, job, wait=100))
+            ok(collection.get(job, wait=0.05))
+        ok(new_key(small)[1].get("/v1/me"))
         assert not any(wait.done() for wait in waits)
         ok(collection.post(f"{job}/cancel"))
         assert [ok(wait.result())["status"] for wait in waits] == ["cancelled"] * 10
@@ -124,7 +126,10 @@ def test_a_download_that_is_not_read_is_ended_and_a_slow_one_finishes(impatient)
         closing(SlowDownload(client, LARGE_FILE)) as unread,
         closing(SlowDownload(client, LARGE_FILE)) as slow,
     ):
-        start = b"".join(slow.reply.read(10_000) for _ in range(50) if not time.sleep(0.1))
+        start = b""
+        for _ in range(50):
+            start += slow.reply.read(10_000)
+            time.sleep(0.1)
         assert start + slow.reply.read() == client.get(LARGE_FILE).content
         with pytest.raises((IncompleteRead, ConnectionError)):
             unread.reply.read()

@@ -1,5 +1,6 @@
 """Builds the ASGI application."""
 
+import asyncio
 import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -26,7 +27,7 @@ from volterrafaces.server.api.routes import (
     subjects,
     trainings,
 )
-from volterrafaces.server.config import Settings, load_settings
+from volterrafaces.server.config import load_settings
 from volterrafaces.server.console import add_console
 from volterrafaces.server.refresher import Refresher
 from volterrafaces.server.runtime import build_context, set_up_process, share_one_heap
@@ -48,12 +49,13 @@ _ROUTERS = (
 
 
 @asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[dict[str, Settings]]:
+async def _lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
     ctx = app.state.context
     # A thread for each admitted request, so that writers who wait for a lock never hold up a reader.
     to_thread.current_default_thread_limiter().total_tokens = math.inf
     app.state.refresher.start()
-    yield {"settings": ctx.settings}
+    # `Connection` reads the settings, and sets `stopping` for the requests that only wait.
+    yield {"settings": ctx.settings, "stopping": asyncio.Event()}
     app.state.refresher.stop()
     ctx.db.close()
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from contextlib import suppress
 from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -25,13 +26,18 @@ class Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         link = transport.get_extra_info("socket")
-        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _UNSENT_IN_KERNEL_BYTES)
+        with suppress(OSError):
+            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _UNSENT_IN_KERNEL_BYTES)
         self._expect_headers()
 
     def connection_lost(self, exc: Exception | None) -> None:
         _cancel(self._headers_due)
         _cancel(self._progress_due)
         super().connection_lost(exc)
+
+    def shutdown(self) -> None:
+        self.app_state["stopping"].set()
+        super().shutdown()
 
     def on_headers_complete(self) -> None:
         _cancel(self._headers_due)

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import RLock
 from typing import Any
-from typing import Any
 from uuid import uuid4
 
 import numpy as np

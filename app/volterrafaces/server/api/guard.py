@@ -119,8 +119,6 @@ Bound = Annotated[CollectionRef, Depends(_bound)]
 class GuardedRoute(APIRoute):
     """A route that does not say what it `needs` fails as the application is built."""
 
-    refuses_unknown_input = True
-
     def key_of(self, request: Request) -> str:
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not key.strip():
@@ -147,13 +145,14 @@ class GuardedRoute(APIRoute):
         rules = self.openapi_extra or {}
         role, limit = rules["x-role"], rules["x-max-body-bytes"]
         is_brief = limit <= MAX_JSON_BYTES and self.response_class is not StreamingResponse
-        known = query_names(self)
+        # CompreFace ignores what it does not know, and its clients count on that.
+        is_strict, known = self.path.startswith("/v1/"), query_names(self)
 
         async def guarded(request: Request) -> Response:
             key = self.key_of(request)
             await self._admit(request, key, role, is_brief)
             request = Request(request.scope, _watched(request, key, limit))
-            if self.refuses_unknown_input:
+            if is_strict:
                 check_query(request, known)
                 if not self.body_field and "requestBody" not in rules:
                     await refuse_body(request)

@@ -17,9 +17,6 @@ Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
 
 class CompreFaceRoute(GuardedRoute):
-    # CompreFace ignores what it does not know, and its clients count on that.
-    refuses_unknown_input = False
-
     def key_of(self, request: Request) -> str:
         if key := request.headers.get("x-api-key"):
             return key

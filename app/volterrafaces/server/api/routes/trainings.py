@@ -45,7 +45,8 @@ async def get_training(request: Request, collection: Bound, training_id: str, wa
         # Any process may end the job, so only the database can tell.
         job = await run_in_threadpool(trainings.get_training, context(request), collection, training_id)
         left = deadline - time.monotonic()
-        if job.status not in trainings.OPEN or left <= 0 or await request.is_disconnected():
+        is_over = job.status not in trainings.OPEN or left <= 0
+        if is_over or request.state.stopping.is_set() or await request.is_disconnected():
             return job
         await asyncio.sleep(min(pause, left))
         pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)

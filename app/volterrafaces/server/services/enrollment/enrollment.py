@@ -37,6 +37,10 @@ def owner_of(subject: str | None, subject_id: str | None, display_name: str | No
         raise InvalidError(
             "subject_required", "Give either `subject`, a name that is not blank, or `subject_id`."
         )
+    if subject is None and display_name:
+        raise InvalidError(
+            "invalid_request", "`display_name` goes with `subject`. Patch the subject to change it."
+        )
     if subject is None:
         return Owner(id=subject_id and subject_id.lower())
     return Owner(name=subject_name(subject), display_name=display_name and subject_name(display_name))
