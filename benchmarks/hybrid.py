@@ -111,7 +111,7 @@ def compare(gallery, trials, framing):
 def through_http(gallery, probes, framing):
     """The service's error after a training, on the faces that it accepts."""
     with temporary_service("sqlite") as service:
-        collection = Collection.create(service.http, framing=framing)
+        collection = Collection.create(service.http, engine=None, framing=framing)
         assert collection.state()["engine"] == "hybrid"
         for name, images in gallery.items():
             for image in images:

@@ -18,6 +18,7 @@ def upgrade() -> None:
     _settle_framings()
     _extend_faces()
     _track_activations()
+    _follow_the_networks()
     _label_audit_entries()
     _rewrite_search_text()
     op.add_column("collections", sa.Column("erased_at", TIME))
@@ -48,6 +49,28 @@ def _track_activations() -> None:
     op.add_column("collections", sa.Column("enrollment_paused_until", TIME))
     op.add_column(
         "collections", sa.Column("has_leftovers", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
+
+
+def _follow_the_networks() -> None:
+    """Only the first collection, `default`, follows the default engine, and only if it is untouched."""
+    for table, column in (
+        ("collections", "engine_is_default"),
+        ("collections", "rate_is_default"),
+        ("models", "provisional"),
+        ("vectors", "provisional"),
+    ):
+        op.add_column(table, sa.Column(column, sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.create_index(
+        "ix_vectors_provisional",
+        "vectors",
+        ["model_pk"],
+        sqlite_where=sa.text("provisional = 1"),
+        postgresql_where=sa.text("provisional"),
+    )
+    op.execute(
+        "UPDATE collections SET engine_is_default = true, rate_is_default = (false_match_rate = 0.01) "
+        "WHERE pk = 1 AND name = 'default' AND engine = 'volterra' AND changes = 0"
     )
 
 

@@ -76,6 +76,7 @@ class _Verdict(_Answer):
     match: bool
     score: float
     threshold: float
+    warning: str | None = field(default=None, kw_only=True, repr=False)
 
     def __bool__(self) -> bool:
         return self.match
@@ -182,9 +183,13 @@ class Detection(_Faces[FoundFace]):
 
 @dataclass(frozen=True, repr=False)
 class Identification(_Faces[IdentifiedFace]):
-    """`model_version` counts the trainings. 0 is the built-in starter."""
+    """`model_version` counts the trainings. 0 is the built-in starter.
+
+    `warning`, here as in a verdict, is set when a `hybrid` gallery answers without the networks' files.
+    """
 
     model_version: int = field(repr=False)
+    warning: str | None = field(default=None, repr=False)
 
     def _labels(self) -> list[tuple[Box, str, bool]]:
         return [(face.box, face.subject or face.decision, face.decision == "match") for face in self]

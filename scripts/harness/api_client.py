@@ -26,8 +26,9 @@ class Collection:
 
     @classmethod
     def create(cls, http, **settings):
-        """A new collection of crops that trains only when asked, unless `settings` says otherwise."""
-        body = {"name": uuid4().hex[:12], "auto_train": False, "framing": "crops"} | settings
+        """A `volterra` collection of crops that trains only when asked, unless `settings` says otherwise."""
+        usual = {"engine": "volterra", "auto_train": False, "framing": "crops"}
+        body = {"name": uuid4().hex[:12]} | usual | settings
         return cls(http, ok(http.post("/v1/collections", json=body), 201)["name"])
 
     def get(self, path="", **params):

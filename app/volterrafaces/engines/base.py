@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from volterrafaces.core.types import Bytes, Floats, Ints, Map, Progress, no_progress
 from volterrafaces.engines.features import Feature, Prepared, record_type
 from volterrafaces.imaging.types import FaceImage, Framing
+from volterrafaces.networks.loading import find_networks, require_networks
 
 # Plain numeric arrays: they are stored without pickle.
 Arrays = Mapping[str, NDArray[Any]]
@@ -110,6 +111,10 @@ class Model(ABC):
         assert rows is not None, "a model without a sketch has an `embed` of its own"
         return rows
 
+    def without_networks(self) -> "Model":
+        """What it can do in a process that lacks the networks. That reads and makes the same vectors."""
+        return self
+
     def known_subjects(self) -> Ints | None:
         """The only subjects that the model can name, or None if it can name anyone enrolled."""
         return None
@@ -130,6 +135,7 @@ class Engine(ABC):
     options_type: ClassVar[type[Options]]
     # Raised whenever a model or a vector stored by an earlier release would be read differently.
     pipeline: ClassVar[int]
+    needs_networks: ClassVar[bool] = False
     # The false-match rate of a gallery whose owner has chosen none.
     default_rate: ClassVar[float] = 0.01
 
@@ -138,8 +144,18 @@ class Engine(ABC):
         self.framing = framing
         self.models_dir = models_dir
 
-    def check_ready(self) -> None:  # noqa: B027
-        """Raise, naming the fix, if something that the engine needs is not installed."""
+    @property
+    def is_ready(self) -> bool:
+        """False while it needs the networks and their files are missing."""
+        return not self.needs_networks or find_networks(self.models_dir) is not None
+
+    def check_ready(self) -> None:
+        if self.needs_networks:
+            require_networks(self.models_dir)
+
+    def without_networks(self) -> "Engine":
+        """The engine that can be trained in its place in a process that lacks the networks."""
+        return self
 
     @property
     @abstractmethod

@@ -10,8 +10,10 @@ from pydantic import ValidationError
 from volterrafaces.engines.base import Engine, Model
 from volterrafaces.errors import InvalidError
 from volterrafaces.imaging.types import Framing
+from volterrafaces.networks.loading import find_networks
 
 EngineName = Literal["volterra", "volterra-paper", "kdda-svm", "hybrid"]
+# It needs no downloaded file.
 DEFAULT_ENGINE: EngineName = "volterra"
 
 # Imported on first use, so that a process pays only for the libraries of the engines it runs.
@@ -21,6 +23,11 @@ _CLASSES = {
     "kdda-svm": "volterrafaces.engines.papers.kdda:KddaEngine",
     "hybrid": "volterrafaces.engines.hybrid:HybridEngine",
 }
+
+
+def default_engine(models_dir: Path | None = None) -> EngineName:
+    """The engine of a gallery whose owner has chosen none."""
+    return "hybrid" if find_networks(models_dir) else DEFAULT_ENGINE
 
 
 def engine_class(name: str) -> type[Engine]:

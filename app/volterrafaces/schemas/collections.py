@@ -14,11 +14,15 @@ FramingChoice = Annotated[Framing | None, AfterValidator(lambda given: given or 
 
 class CollectionCreate(Input):
     name: CollectionName
-    engine: EngineName = DEFAULT_ENGINE
+    engine: EngineName | None = Field(
+        default=None,
+        description="By default `hybrid` if the networks' files are present at the first enrollment, "
+        "and otherwise `volterra`.",
+    )
     options: EngineOptions = Field(default={}, description="The engine's options.")
     framing: FramingChoice = Field(default="photos", description="With `crops`, each image is one face.")
     auto_train: bool = True
-    false_match_rate: Rate = 0.01
+    false_match_rate: Rate | None = Field(default=None, description="By default, that of the engine.")
 
 
 class CollectionUpdate(Input):
@@ -51,6 +55,7 @@ class CollectionView(BaseModel):
     last_error: str | None = Field(
         description="Why the collection cannot answer as it should, or its last training failed."
     )
+    advice: str | None = Field(default=None, description="A setting that would recognise better.")
     erasure_pending: bool = Field(description="A model, or SQLite's file, still remembers something deleted.")
     erased_at: datetime | None = Field(description="When an erasure was last completed.")
     pending: list[str] = Field(description="Subjects whom the engine cannot name until it is trained again.")

@@ -1,9 +1,15 @@
 """Answers about an upload."""
 
+from typing import Annotated
+
 from pydantic import Base64Bytes, BaseModel, Field
 
 from volterrafaces.gallery import results
 from volterrafaces.imaging.types import Box
+
+FallbackWarning = Annotated[
+    str | None, Field(description="Set when a `hybrid` collection answers without the networks' files.")
+]
 
 
 class CandidateView(BaseModel):
@@ -47,12 +53,14 @@ class IdentifiedFace(BaseModel):
 class Identification(BaseModel):
     model_version: int
     faces: list[IdentifiedFace]
+    warning: FallbackWarning = None
 
 
 class Verification(BaseModel):
     match: bool
     score: float
     threshold: float
+    warning: FallbackWarning = None
 
     def __bool__(self) -> bool:
         return self.match

@@ -36,6 +36,11 @@ class Store(ABC):
     def version(self) -> int:
         """That model's number. 0 is the starter."""
 
+    @property
+    @abstractmethod
+    def warning(self) -> str | None:
+        """Why the answers are weaker than the gallery's owner expects, if they are."""
+
     @abstractmethod
     def gallery(self) -> AbstractContextManager[Gallery]:
         """The enrolled faces under that model, for this thread alone."""

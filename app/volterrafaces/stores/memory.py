@@ -20,6 +20,7 @@ from volterrafaces.gallery.gallery import Gallery
 from volterrafaces.imaging.types import Box, FoundFace
 from volterrafaces.schemas.fields import subject_name
 from volterrafaces.stores.base import Label, Store
+from volterrafaces.stores.fallback import fallback_warning, patches_alone
 from volterrafaces.training.report import Report
 
 _BATCH = 512
@@ -69,6 +70,7 @@ class MemoryStore(Store):
         self._fitted: Fitted | None = None
         self._gallery: Gallery | None = None
         self._waiting: list[int] = []
+        self._was_ready = True
 
     def __getstate__(self) -> dict[str, Any]:
         """scikit-learn sends fitted estimators between processes. A lock cannot go; a gallery need not."""
@@ -91,11 +93,17 @@ class MemoryStore(Store):
     def version(self) -> int:
         return self._fitted.version if self._fitted else 0
 
+    @property
+    def warning(self) -> str | None:
+        return fallback_warning(self.models_dir, self.engine.name) if self.engine.needs_networks else None
+
     @contextmanager
     def gallery(self) -> Iterator[Gallery]:
         with self.lock:
-            if self._gallery is None:
-                self._gallery, self._waiting = Gallery(self.model, self.fitted.calibration), list(self.faces)
+            ready = self.engine.is_ready
+            if self._gallery is None or ready != self._was_ready:
+                answering = (self.model, self.fitted.calibration) if ready else patches_alone(self.model)
+                self._gallery, self._waiting, self._was_ready = Gallery(*answering), list(self.faces), ready
             while self._waiting:
                 keys = self._waiting[-_BATCH:]
                 data = self._training_set(self.model.engine, keys)
@@ -170,10 +178,18 @@ class MemoryStore(Store):
     def train(self, rate: float, map: Map = map, progress: Progress = no_progress) -> Report:
         from volterrafaces.training.trainer import train
 
+        self.engine.check_ready()
         with self.lock:
             trained = train(self.engine, self._everything(), rate, map, progress)
             self.use(Fitted(trained.model, trained.calibration, trained.learned, self.version + 1))
         return trained.report
+
+    def rebuild(self, rate: float) -> None:
+        """Replace a model that must not stay. Without the networks, the starter takes its place."""
+        if self.engine.is_ready:
+            self.train(rate)
+        else:
+            self.use(None)
 
     def fit(self) -> None:
         """Train without measuring a threshold, for callers who only rank the candidates."""

@@ -128,7 +128,7 @@ def _restore(manifest: _Manifest, arrays: Mapping[str, NDArray[Any]], models_dir
         for row, feature in zip(arrays[f"rows/{name}"], features, strict=True):
             images[row].features[name] = feature
     if manifest.model_version and manifest.pipeline != engine.pipeline:
-        store.train(manifest.false_match_rate)
+        store.rebuild(manifest.false_match_rate)
     elif manifest.model_version:
         learned = _section(arrays, "model")
         model = engine.load(learned) if learned else starter_for(engine)

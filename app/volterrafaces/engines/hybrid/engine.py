@@ -16,7 +16,6 @@ from volterrafaces.engines.hybrid.selection import WEIGHTS, select_mix
 from volterrafaces.engines.sampling import Sample
 from volterrafaces.engines.volterra.engine import VolterraEngine, VolterraOptions
 from volterrafaces.engines.volterra.model import VolterraModel
-from volterrafaces.networks.loading import require_networks
 
 # Until a gallery shows otherwise. The patches are worth more on crops, and once they have learned.
 _STARTER_WEIGHT = {"photos": 0.85, "crops": 0.75}
@@ -37,13 +36,14 @@ class HybridEngine(Engine):
     options: HybridOptions
     # It holds a model of `volterra`, so it follows that engine's version.
     pipeline = 200 + VolterraEngine.pipeline
+    needs_networks = True
 
     @cached_property
     def patches(self) -> VolterraEngine:
         return VolterraEngine(VolterraOptions(**self.options.model_dump(exclude={"weight"})), self.framing)
 
-    def check_ready(self) -> None:
-        require_networks(self.models_dir)
+    def without_networks(self) -> VolterraEngine:
+        return self.patches
 
     @property
     def features(self) -> tuple[Feature, ...]:

@@ -1,6 +1,6 @@
 """The fitted hybrid: SFace's cosine and the patches' score, mixed by one weight."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -67,6 +67,9 @@ class HybridModel(Model):
 
     def embed(self, prepared: Prepared) -> Floats:
         return self.embeddings(self.project(prepared)) if self.weight else self.patches.embed(prepared)
+
+    def without_networks(self) -> "HybridModel":
+        return replace(self, weight=0.0, adaptation=None)
 
     def kernel_pictures(self) -> Floats:
         return self.patches.kernel_pictures()

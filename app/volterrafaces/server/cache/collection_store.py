@@ -15,6 +15,7 @@ from volterrafaces.server.db.lookup import find
 from volterrafaces.server.db.state import CollectionState, StaleStateError
 from volterrafaces.server.db.tables import Face, Subject
 from volterrafaces.stores.base import Label, Store
+from volterrafaces.stores.fallback import fallback_warning
 
 
 class CollectionStore(Store):
@@ -37,6 +38,10 @@ class CollectionStore(Store):
     @property
     def version(self) -> int:
         return self._live.version
+
+    @property
+    def warning(self) -> str | None:
+        return fallback_warning(self.models_dir, self._state.engine, self.model.engine.name)
 
     def gallery(self) -> AbstractContextManager[Gallery]:
         return self._live.gallery(self._state)

@@ -18,6 +18,7 @@ from volterrafaces.server.db.prepared import as_matrix
 from volterrafaces.server.db.state import CollectionState, StaleStateError
 from volterrafaces.server.db.tables import Change, Collection, Face, Subject, Vector
 from volterrafaces.stores.base import Label
+from volterrafaces.stores.fallback import patches_alone
 
 _BATCH = 2000
 
@@ -30,6 +31,9 @@ class LiveModel:
     ) -> None:
         self.pk = pk
         self.version = version
+        self._was_ready = model.engine.is_ready
+        if not self._was_ready:
+            model, calibration = patches_alone(model)
         self.model = model
         self._db = db
         self._calibration = calibration
@@ -39,6 +43,11 @@ class LiveModel:
         self._revision = 0
         self._labels: dict[int, Label] = {}
         self.nbytes = self._model_bytes
+
+    @property
+    def is_current(self) -> bool:
+        """False once the networks' files have come, or gone."""
+        return self._was_ready == self.model.engine.is_ready
 
     @property
     def has_gallery(self) -> bool:

@@ -16,6 +16,7 @@ from volterrafaces.gallery.calibration import starter_calibration
 from volterrafaces.server.cache.live_model import LiveModel
 from volterrafaces.server.config import Settings
 from volterrafaces.server.db.database import Database, DatabaseError
+from volterrafaces.server.db.defaults import engine_in_force
 from volterrafaces.server.db.model_store import read_model
 from volterrafaces.server.db.state import CollectionState, StaleStateError, all_states
 from volterrafaces.server.db.tables import Collection, ModelVersion
@@ -65,6 +66,7 @@ class ModelCache:
         """The active model, or for an empty collection its starter."""
         if state.active_model_id:
             return self._cached(state.pk, state.active_model_id, lambda: self._load(state))
+        state = state._replace(engine=engine_in_force(state, self.models_dir))
         key = json.dumps([state.engine, state.options, state.framing])
         return self._cached(state.pk, key, lambda: self._starter(state))
 
@@ -93,7 +95,7 @@ class ModelCache:
             entry = self._entries.get(state.pk)
         try:
             # A model that is held is not asked for again, which would count as a use of it.
-            current = entry and entry.model_id == state.active_model_id
+            current = entry and entry.model_id == state.active_model_id and entry.live.is_current
             live = entry.live if entry and current else self.live(state)
             with live.gallery(state):
                 pass
@@ -128,7 +130,7 @@ class ModelCache:
 
     def _hit(self, collection_pk: int, key: str) -> LiveModel | None:
         entry = self._entries.get(collection_pk)
-        if entry is None or entry.key != key:
+        if entry is None or entry.key != key or not entry.live.is_current:
             return None
         self._entries.move_to_end(collection_pk)
         return entry.live

@@ -25,6 +25,8 @@ class CollectionState(NamedTuple):
     framing: Framing
     framing_inferred: bool
     false_match_rate: float
+    engine_is_default: bool
+    rate_is_default: bool
     active_model_id: str | None
     revision: int
     enrollment_paused_until: datetime | None

@@ -32,6 +32,9 @@ class Collection(Base):
     framing_inferred: Mapped[bool] = mapped_column(default=False)
     auto_train: Mapped[bool]
     false_match_rate: Mapped[float]
+    # Nobody has chosen them, so they follow the networks' files until the first face. See `defaults`.
+    engine_is_default: Mapped[bool] = mapped_column(default=False, server_default=false())
+    rate_is_default: Mapped[bool] = mapped_column(default=False, server_default=false())
 
     # Null exactly when the collection has no faces.
     active_model_id: Mapped[str | None] = mapped_column(String(36))
@@ -135,6 +138,8 @@ class ModelVersion(Base):
     preparation: Mapped[str]
     # False if the kernels are the engine's built-in ones.
     learned: Mapped[bool]
+    # Trained in place of the collection's engine by a worker without the networks.
+    provisional: Mapped[bool] = mapped_column(default=False, server_default=false())
     # The collection's `changes` when the faces were read.
     changes: Mapped[int]
     known_subjects: Mapped[list[int] | None]
@@ -160,11 +165,21 @@ class Vector(Base):
     """A face's projected patches. Every live face has one in the active model."""
 
     __tablename__ = "vectors"
-    __table_args__ = (Index(None, "model_pk", "face_pk"),)
+    __table_args__ = (
+        Index(None, "model_pk", "face_pk"),
+        Index(
+            "ix_vectors_provisional",
+            "model_pk",
+            sqlite_where=text("provisional = 1"),
+            postgresql_where=text("provisional"),
+        ),
+    )
 
     face_pk: Mapped[OfFace] = mapped_column(primary_key=True)
     model_pk: Mapped[OfModel] = mapped_column(primary_key=True)
     data: Mapped[bytes]
+    # Made by a process without the networks, so a worker that has them makes it again.
+    provisional: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Change(Base):

@@ -9,6 +9,7 @@ from volterrafaces.server.cache.collection_store import CollectionStore
 from volterrafaces.server.cache.model_cache import ModelCache
 from volterrafaces.server.config import Settings
 from volterrafaces.server.db.database import Database
+from volterrafaces.server.db.defaults import rate_in_force
 from volterrafaces.server.db.state import CollectionState
 from volterrafaces.server.decoding import DecodingGate
 from volterrafaces.stores.memory import MemoryStore
@@ -23,7 +24,9 @@ class Context:
 
     def recognizer(self, state: CollectionState) -> Recognizer:
         return Recognizer.over(
-            CollectionStore(self.db, self.cache, state), state.false_match_rate, self.decoding
+            CollectionStore(self.db, self.cache, state),
+            rate_in_force(state, self.settings.models_path),
+            self.decoding,
         )
 
     @cached_property

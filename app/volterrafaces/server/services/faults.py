@@ -3,21 +3,21 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from volterrafaces.engines.registry import create_engine
 from volterrafaces.errors import ProductError
 from volterrafaces.server.cache.model_cache import refuse_outdated
 from volterrafaces.server.db.tables import Collection, ModelVersion
 from volterrafaces.server.services.context import Context
+from volterrafaces.stores.fallback import fallback_warning
 
 
 def _fault(ctx: Context, collection: Collection, engine: str | None, pipeline: int | None) -> str | None:
     try:
         if engine and pipeline is not None:
             refuse_outdated(engine, pipeline)
-        create_engine(engine or collection.engine, {}, "photos", ctx.settings.models_path).check_ready()
     except ProductError as error:
         return error.detail
-    return ctx.cache.load_error(collection.active_model_id) or collection.last_error
+    warning = fallback_warning(ctx.settings.models_path, collection.engine, engine or collection.engine)
+    return ctx.cache.load_error(collection.active_model_id) or warning or collection.last_error
 
 
 def last_errors(ctx: Context, session: Session, only: Collection | None = None) -> list[str]:

@@ -15,6 +15,7 @@ from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.health import check_database
 from volterrafaces.server.services.training import leases
 from volterrafaces.server.services.training.leftovers import drop_next_leftovers
+from volterrafaces.server.services.training.provisional import embed_next_faces
 from volterrafaces.server.services.training.scheduling import queue_due_trainings
 from volterrafaces.server.worker.attempt import Attempt
 
@@ -58,7 +59,7 @@ class Worker:
             audit.prune(self._ctx)
         if lease := leases.claim(self._ctx):
             Attempt(self._ctx, lease, lambda: self._stopping).run()
-        if drop_next_leftovers(self._ctx):
+        if embed_next_faces(self._ctx) or drop_next_leftovers(self._ctx):
             self._ctx.db.let_others_write()
             return True
         self._scrub()

@@ -7,9 +7,10 @@ from pydantic import AwareDatetime, Field, NonNegativeInt, StrictBool
 
 from volterrafaces.datasets.zips import Limits
 from volterrafaces.detection.faces import MAX_FACE_SIDE
+from volterrafaces.engines.registry import DEFAULT_ENGINE, EngineName
 from volterrafaces.imaging.limits import MAX_SIDE
 from volterrafaces.schemas.collections import CollectionCreate
-from volterrafaces.schemas.fields import Input
+from volterrafaces.schemas.fields import Input, Rate
 from volterrafaces.schemas.subjects import SubjectCreate
 
 FORMAT = "volterrafaces"
@@ -33,6 +34,8 @@ Coefficient = Annotated[float, Field(ge=-16 * MAX_FACE_SIDE, le=16 * MAX_FACE_SI
 
 
 class CollectionRecord(CollectionCreate):
+    engine: EngineName = DEFAULT_ENGINE
+    false_match_rate: Rate = 0.01
     framing_inferred: StrictBool = False
 
 

@@ -34,7 +34,7 @@ _FACE_BATCH = 128
 def import_collection(ctx: Context, ref: CollectionRef, file: IO[bytes]) -> Imported:
     contents = Contents(file)
     settings = contents.manifest.collection
-    settings.options = checked_options(ctx, settings.engine, settings.options)
+    settings.options = checked_options(settings.engine, settings.options)
     # Asked twice: now to refuse quickly, and again under the lock.
     with ctx.db.read() as session:
         done = _faces_done(session, session.scalar(select(Collection).filter_by(pk=ref.pk)), contents)
@@ -90,6 +90,7 @@ def _begin(ctx: Context, ref: CollectionRef, contents: Contents) -> tuple[Collec
         if done is None:
             for field, value in settings.model_dump(exclude={"name", "framing_inferred"}).items():
                 setattr(collection, field, value)
+            collection.engine_is_default = collection.rate_is_default = False
             collection.framing_inferred = settings.framing_inferred and settings.framing == "crops"
             if collection.framing_inferred and not contents.face_ids:
                 collection.framing, collection.framing_inferred = "photos", False

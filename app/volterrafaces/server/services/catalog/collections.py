@@ -6,12 +6,15 @@ from sqlalchemy import delete, exists, func, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from volterrafaces.engines.registry import create_engine
+from volterrafaces.engines.registry import create_engine, default_engine, engine_class
 from volterrafaces.errors import ConflictError
 from volterrafaces.imaging.types import Framing
+from volterrafaces.networks.files import pull_command
+from volterrafaces.networks.loading import find_networks
 from volterrafaces.schemas.collections import CollectionCreate, CollectionUpdate, CollectionView
 from volterrafaces.schemas.paging import Page, Window
 from volterrafaces.server.db.changes import count_changes
+from volterrafaces.server.db.defaults import engine_in_force, rate_in_force
 from volterrafaces.server.db.lookup import CollectionRef, find_collection
 from volterrafaces.server.db.paging import paged
 from volterrafaces.server.db.tables import Collection, Erasure, Face, ModelVersion, Subject
@@ -34,17 +37,26 @@ def _view(ctx: Context, session: Session, collection: Collection) -> CollectionV
     stored = {
         name: getattr(collection, name) for name in CollectionView.model_fields if hasattr(collection, name)
     }
+    engine = stored["engine"] = engine_in_force(collection, ctx.settings.models_path)
+    stored["false_match_rate"] = rate_in_force(collection, ctx.settings.models_path)
     stored["last_error"] = next(iter(last_errors(ctx, session, collection)), None)
     return CollectionView(
         **stored,
         subject_count=count(Subject),
         face_count=count(Face),
-        active_engine=model.engine if model else collection.engine,
+        active_engine=model.engine if model else engine,
+        advice=_advice(ctx) if (engine, collection.framing) == ("volterra", "photos") else None,
         model_version=model.version if model else 0,
         changes_since_training=collection.changes - collection.trained_changes,
         erasure_pending=bool(session.scalar(select(exists().where(Erasure.collection_pk == collection.pk)))),
         pending=_pending(session, collection, model.known_subjects) if model and model.known_subjects else [],
     )
+
+
+def _advice(ctx: Context) -> str:
+    folder = ctx.settings.models_path
+    step = "Set" if find_networks(folder) else f"Run `{pull_command(folder)}`, then set"
+    return f"The `hybrid` engine names far more people in everyday photos. {step} the engine to `hybrid`."
 
 
 def _pending(session: Session, collection: Collection, known: list[int]) -> list[str]:
@@ -56,15 +68,26 @@ def _pending(session: Session, collection: Collection, known: list[int]) -> list
     return [name for pk, name in session.execute(query.order_by(Subject.pk)) if pk not in learned]
 
 
-def checked_options(ctx: Context, engine_name: str, options: dict[str, Any]) -> dict[str, Any]:
-    """The options that were given, in their proper types, if the engine can run with them."""
-    engine = create_engine(engine_name, options, "photos", ctx.settings.models_path)
-    engine.check_ready()
-    return engine.options.model_dump(mode="json", exclude_unset=True)
+def checked_options(engine: str, options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, in their proper types."""
+    return create_engine(engine, options, "photos").options.model_dump(mode="json", exclude_unset=True)
+
+
+def _chosen_options(ctx: Context, engine: str, options: dict[str, Any]) -> dict[str, Any]:
+    """Nobody may choose an engine that cannot run here."""
+    create_engine(engine, options, "photos", ctx.settings.models_path).check_ready()
+    return checked_options(engine, options)
 
 
 def create_collection(ctx: Context, request: CollectionCreate) -> CollectionView:
-    fields = request.model_dump() | {"options": checked_options(ctx, request.engine, request.options)}
+    engine = request.engine or default_engine(ctx.settings.models_path)
+    fields = request.model_dump() | {
+        "engine": engine,
+        "engine_is_default": request.engine is None,
+        "options": _chosen_options(ctx, engine, request.options),
+        "false_match_rate": request.false_match_rate or engine_class(engine).default_rate,
+        "rate_is_default": request.false_match_rate is None,
+    }
     try:
         with ctx.db.write() as session:
             collection = Collection(**fields)
@@ -94,9 +117,12 @@ def update_collection(ctx: Context, ref: CollectionRef, request: CollectionUpdat
         if "framing" in given:
             _set_framing(collection, given["framing"])
         if given.keys() & {"engine", "options"}:
-            engine = given.get("engine", collection.engine)
-            options = given.get("options", collection.options if engine == collection.engine else {})
-            _set_engine(session, collection, engine, checked_options(ctx, engine, options))
+            current = engine_in_force(collection, ctx.settings.models_path)
+            engine = given.get("engine", current)
+            options = given.get("options", collection.options if engine == current else {})
+            _set_engine(session, collection, engine, _chosen_options(ctx, engine, options))
+        collection.engine_is_default &= "engine" not in given
+        collection.rate_is_default &= "false_match_rate" not in given
         collection.auto_train = given.get("auto_train", collection.auto_train)
         collection.false_match_rate = given.get("false_match_rate", collection.false_match_rate)
         audit.record(session, "collection.update", collection, collection.id)

@@ -15,6 +15,7 @@ from volterrafaces.schemas.subjects import SubjectCreate
 from volterrafaces.server.cache.live_model import LiveModel
 from volterrafaces.server.db.changes import announce, count_changes
 from volterrafaces.server.db.columns import new_id, now
+from volterrafaces.server.db.defaults import fix_defaults
 from volterrafaces.server.db.lookup import CollectionRef, find, find_collection, subject_named
 from volterrafaces.server.db.model_store import describe_model
 from volterrafaces.server.db.prepared import insert_features
@@ -70,6 +71,7 @@ def store_faces(
         if state.framing != framing:
             raise collection_changed()
         live = ctx.cache.live(state)
+        provisional = not live.model.engine.is_ready
         features = live.model.engine.prepare([face.found.image for face in faces])
         vectors = live.model.project(features)
         with ctx.db.write() as session:
@@ -78,14 +80,21 @@ def store_faces(
             batch = _Batch(session, collection, faces)
             outcomes = [batch.place(position) for position in range(len(faces))]
             if batch.rows:
-                batch.write(_model_pk(session, collection, live), vectors)
+                batch.write(_model_pk(session, collection, live), vectors, provisional)
             return outcomes
 
     return with_fresh_state(ctx.db, ref, attempt)
 
 
 def _confirm_state(collection: Collection, state: CollectionState) -> None:
-    fields = ("active_model_id", "framing", "engine", "options", "enrollment_paused_until")
+    fields = (
+        "active_model_id",
+        "framing",
+        "engine",
+        "engine_is_default",
+        "options",
+        "enrollment_paused_until",
+    )
     if any(getattr(collection, name) != getattr(state, name) for name in fields):
         raise StaleStateError
 
@@ -94,6 +103,7 @@ def _model_pk(session: Session, collection: Collection, live: LiveModel) -> int:
     """The row of the model that the vectors were made with. A first face makes the starter's."""
     if live.pk is not None:
         return live.pk
+    fix_defaults(collection, live.model.engine.name)
     starter = describe_model(collection, live.model, learned=False, changes=collection.changes)
     starter.version = 0
     session.add(starter)
@@ -162,7 +172,7 @@ class _Batch:
         self._known.by_hash[face.sha256].append((row, subject))
         return row
 
-    def write(self, model_pk: int, vectors: Bytes) -> None:
+    def write(self, model_pk: int, vectors: Bytes, provisional: bool) -> None:
         session, faces = self._session, self._faces
         session.add_all(self.rows.values())
         session.flush()
@@ -177,7 +187,15 @@ class _Batch:
         insert_features(session, {pk: faces[i].found.image for i, pk in new})
         connection.execute(
             insert(Vector),
-            [{"face_pk": pk, "model_pk": model_pk, "data": vectors[i].tobytes()} for i, pk in new],
+            [
+                {
+                    "face_pk": pk,
+                    "model_pk": model_pk,
+                    "data": vectors[i].tobytes(),
+                    "provisional": provisional,
+                }
+                for i, pk in new
+            ],
         )
         announce(session, self._collection, Face.pk.in_([pk for _, pk in new]))
         count_changes(self._collection, len(new))

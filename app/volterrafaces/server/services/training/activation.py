@@ -29,10 +29,12 @@ def _without_vector(session: Session, row: ModelVersion, among: Sequence[int] | 
     return session.scalars(select(Face.pk).where(which, ~has_vector).order_by(Face.pk)).all()
 
 
-def _insert_vectors(session: Session, row: ModelVersion, faces: Sequence[int], vectors: Bytes) -> None:
+def _insert_vectors(
+    session: Session, row: ModelVersion, faces: Sequence[int], vectors: Bytes, provisional: bool
+) -> None:
     wanted = set(_without_vector(session, row, faces))
     new = [
-        {"face_pk": face, "model_pk": row.pk, "data": vector.tobytes()}
+        {"face_pk": face, "model_pk": row.pk, "data": vector.tobytes(), "provisional": provisional}
         for face, vector in zip(faces, vectors, strict=True)
         if face in wanted
     ]
@@ -68,12 +70,12 @@ def activated(
                     _switch(session, collection, row, ctx.settings.kept_models)
                     yield session, collection
                     return
-            done = 0
+            done, provisional = 0, not model.engine.is_ready
             for faces, prepared in prepared_batches(ctx.db, row.collection_pk, model.engine, missing):
                 vectors = model.project(prepared)
                 with ctx.db.write() as session:
                     hold(session)
-                    _insert_vectors(session, row, faces, vectors)
+                    _insert_vectors(session, row, faces, vectors, provisional)
                 done += len(faces)
                 progress(done / len(missing))
     except Exception:

@@ -13,11 +13,14 @@ from volterrafaces.server.db.columns import AnySelect, now
 from volterrafaces.server.db.lookup import lock_collection
 from volterrafaces.server.db.tables import Collection, Training
 from volterrafaces.server.services.context import Context
+from volterrafaces.server.services.training.provisional import would_weaken
 from volterrafaces.server.services.training.trainings import close_job, drop_unfinished_models
 
 MAX_CRASHES = 10
 _FIRST_BACKOFF_SECONDS = 15
 _LONGEST_BACKOFF_SECONDS = 3600
+# A worker without the networks leaves a `hybrid` job to the others this long, and an automatic one for good.
+_HEAD_START = timedelta(seconds=5)
 
 
 class LeaseLostError(Exception):
@@ -41,21 +44,26 @@ def _lease_end(ctx: Context) -> datetime:
     return now() + timedelta(seconds=ctx.settings.train_lease_seconds)
 
 
-def _next_job() -> AnySelect:
+def _next_job(ctx: Context) -> AnySelect:
     """A running job whose worker went silent, or else the queued one that has waited longest."""
     other = aliased(Training)
     busy = exists().where(other.collection_pk == Training.collection_pk, other.status == "running")
     free = or_(Training.status == "running", ~busy)
     query = select(Training).where(Training.status.in_(("queued", "running")), Training.due_at <= now(), free)
+    weakens = exists().where(Collection.pk == Training.collection_pk, would_weaken(ctx))
+    can_wait = or_(
+        Training.due_at > now() - _HEAD_START, and_(Training.reason == "auto", Training.status == "queued")
+    )
+    query = query.where(~and_(weakens, can_wait))
     return query.order_by(Training.status.desc(), Training.due_at).limit(1)
 
 
 def claim(ctx: Context) -> Lease | None:
     # Most polls find nothing, and should not take the write lock to learn it.
-    if ctx.db.first(_next_job()) is None:
+    if ctx.db.first(_next_job(ctx)) is None:
         return None
     with ctx.db.write() as session:
-        job = session.scalar(_next_job().with_for_update(skip_locked=True, of=Training))
+        job = session.scalar(_next_job(ctx).with_for_update(skip_locked=True, of=Training))
         if job is None:
             return None
         job.crashes += job.status == "running"

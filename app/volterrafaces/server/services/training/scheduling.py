@@ -10,6 +10,7 @@ from volterrafaces.server.db.columns import now
 from volterrafaces.server.db.lookup import lock_collection
 from volterrafaces.server.db.tables import Collection, Erasure, ModelVersion, Training
 from volterrafaces.server.services.context import Context
+from volterrafaces.server.services.training.provisional import would_restore, would_weaken
 from volterrafaces.server.services.training.trainings import OPEN, enqueue
 
 
@@ -25,14 +26,17 @@ def _conditions(ctx: Context) -> dict[Reason, ColumnElement[bool]]:
     behind = Collection.changes > Collection.trained_changes
     return {
         "upgrade": and_(
-            exists().where(ModelVersion.id == Collection.active_model_id, or_(false(), *outdated)),
+            exists().where(ModelVersion.id == Collection.active_model_id, or_(false(), *outdated))
+            | would_restore(ctx),
             or_(rested, Collection.failures == 0),
         ),
         # The erasure's own job failed or was cancelled.
         "erasure": and_(
             exists().where(Erasure.collection_pk == Collection.pk, Erasure.change.is_not(None)), rested
         ),
-        "auto": and_(Collection.auto_train, ~Collection.pinned, behind, rested, or_(quiet, overdue)),
+        "auto": and_(
+            Collection.auto_train, ~Collection.pinned, behind, rested, or_(quiet, overdue), ~would_weaken(ctx)
+        ),
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from volterrafaces.core.types import Progress
@@ -15,12 +15,13 @@ from volterrafaces.engines.registry import create_engine
 from volterrafaces.imaging.types import Framing
 from volterrafaces.server.db.model_store import describe_model, write_arrays
 from volterrafaces.server.db.prepared import prepared_batches
-from volterrafaces.server.db.tables import Collection, Face, Subject, Training
+from volterrafaces.server.db.tables import Collection, Erasure, Face, Subject, Training
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.training import leases
 from volterrafaces.server.services.training.activation import activated
 from volterrafaces.server.services.training.gallery_check import replace_findings
 from volterrafaces.server.services.training.leases import Lease
+from volterrafaces.server.services.training.provisional import would_weaken
 from volterrafaces.server.services.training.trainings import drop_unfinished_models
 from volterrafaces.training.parallel import parallel_map
 from volterrafaces.training.trainer import Trained, train
@@ -55,14 +56,25 @@ def _run(ctx: Context, lease: Lease, progress: Progress) -> None:
             job.model_version = 0
             leases.succeed(ctx, session, collection, job, before.changes)
         return
-    engine = create_engine(
-        before.engine, before.options, cast(Framing, before.framing), ctx.settings.models_path
-    )
+    engine = _engine_for(ctx, before)
     faces, data = _read_faces(ctx, snapshot, engine, _part(progress, 0, 0.1))
     with parallel_map(ctx.settings.train_threads, ctx.settings.dask_scheduler, lambda: progress(0)) as map:
         trained = train(engine, data, before.false_match_rate, map, _part(progress, 0.1, 0.85))
     del data
+    engine.check_ready()
     _publish(ctx, lease, before, trained, faces, _part(progress, 0.85, 0.99))
+
+
+def _engine_for(ctx: Context, collection: Collection) -> Engine:
+    """Without the networks the patches stand in, but for a working model only to finish an erasure."""
+    framing = cast(Framing, collection.framing)
+    engine = create_engine(collection.engine, collection.options, framing, ctx.settings.models_path)
+    if engine.is_ready:
+        return engine
+    erasing = exists().where(Erasure.collection_pk == Collection.pk, Erasure.change.is_not(None))
+    if ctx.db.first(select(Collection.pk).where(Collection.pk == collection.pk, would_weaken(ctx), ~erasing)):
+        engine.check_ready()
+    return engine.without_networks()
 
 
 def _read_snapshot(ctx: Context, lease: Lease) -> _Snapshot:
@@ -102,6 +114,7 @@ def _publish(
     model = trained.model
     with ctx.db.write() as session:
         row = describe_model(guard(session), model, learned=trained.learned, changes=before.changes)
+        row.provisional = before.engine == "hybrid" and row.engine != before.engine
         row.report = trained.report.model_dump(mode="json")
         drop_unfinished_models(session, before.pk)
         session.add(row)
