@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, get_args
@@ -14,6 +15,7 @@ from volterrafaces.answers import Comparison, Detection, EnrolledFace, Identific
 from volterrafaces.core.types import Floats
 from volterrafaces.core.voting import unit_length
 from volterrafaces.detection.choice import Pick, Search, choose, only_face, some_faces
+from volterrafaces.detection.faces import detector_for
 from volterrafaces.detection.framing import framed_faces
 from volterrafaces.engines.features import Prepared
 from volterrafaces.engines.registry import DEFAULT_ENGINE, EngineName, create_engine
@@ -139,14 +141,14 @@ class Recognizer:
         """The faces that `search` asks for."""
         if isinstance(image, Detection):
             return image
-        photo = open_photo(image)
+        photo, detector = open_photo(image), detector_for(self.store.models_dir)
         with self._gate(photo):
-            faces = framed_faces(photo, self.store.framing, search, self.store.only_small_crops)
+            faces = framed_faces(photo, self.store.framing, search, detector, self.store.only_small_crops)
         return Detection(tuple(choose(faces, photo.width, photo.height, search)), image)
 
     def enrollable(self, image: Probe, search: Search) -> FoundFace:
         """The one face that an enrollment takes from the image. Raises if there is none fit for a gallery."""
-        face = only_face(self.find(image, search))
+        face = only_face(self.find(image, replace(search, main_only=True)))
         check_enrollable(face)
         return face
 
@@ -177,7 +179,7 @@ class Recognizer:
         """As `identify` for each image in turn, and faster."""
         if top_k < 1:
             raise InvalidError("invalid_request", "`top_k` must be 1 or more.")
-        rate, search, rest = self._rate(false_match_rate), Search(min_face), iter(images)
+        rate, search, rest = self._rate(false_match_rate), self._probing(min_face), iter(images)
         while batch := [self.find(image, search) for image in islice(rest, _BATCH)]:
             features = [self._features(found) if found else None for found in batch]
             with self.store.gallery() as gallery:
@@ -197,7 +199,8 @@ class Recognizer:
         false_match_rate: float | None = None,
     ) -> VerifiedFace:
         """Whether the image shows `subject`. Of several faces, the most alike answers."""
-        return most_alike(self.verify_each(subject, self.find(image, Search(min_face)), false_match_rate))
+        faces = self.find(image, self._probing(min_face))
+        return most_alike(self.verify_each(subject, faces, false_match_rate))
 
     def verify_each(
         self, subject: str, faces: Detection, false_match_rate: float | None = None
@@ -212,8 +215,9 @@ class Recognizer:
         self, source: Probe, target: Probe, *, pick: Pick | None = None, false_match_rate: float | None = None
     ) -> Comparison:
         """Whether the one face of `source` is in `target`. Nobody need be enrolled."""
-        rate, search = self._rate(false_match_rate), Search(pick=pick)
-        reference, faces = only_face(self.find(source, search)), some_faces(self.find(target, search))
+        rate, search = self._rate(false_match_rate), replace(self._probing(), pick=pick)
+        reference = only_face(self.find(source, replace(search, main_only=True)))
+        faces = some_faces(self.find(target, search))
         rows = self._features([reference, *faces])
         with self.store.gallery() as gallery:
             verdicts = gallery.compare(rows[:1], rows[1:], rate)
@@ -223,7 +227,7 @@ class Recognizer:
 
     def embed(self, image: Probe) -> Floats:
         """A unit vector for each face, (faces, d), comparable only with others of the same model."""
-        rows = self.store.model.embed(self._features(some_faces(self.find(image, Search()))))
+        rows = self.store.model.embed(self._features(some_faces(self.find(image, self._probing()))))
         return unit_length(rows.astype(np.float32))
 
     @property
@@ -231,6 +235,10 @@ class Recognizer:
         if not isinstance(self.store, MemoryStore):
             raise TypeError("This recognizer only reads its store.")
         return self.store
+
+    def _probing(self, min_face: int | None = None) -> Search:
+        """A face that is not kept needs only the detail that the model reads, which spares a large decode."""
+        return Search(min_face, detail=max(feature.detail for feature in self.store.model.engine.features))
 
     def _rate(self, asked: float | None) -> float:
         rate = checked_rate(self.false_match_rate if asked is None else asked)

@@ -85,7 +85,7 @@ def distorted_view(
         view = _cropped(view, corner + face * (0.5 + 0.5j), abs(face), rng)
     levels = view.astype(np.float32) / 255
     if rng.random() < 0.4:
-        levels = levels * _hard_light(where, rng)
+        levels = levels * hard_light(where, rng)
     if rng.random() < 0.15:
         levels[abs(where - complex(*rng.uniform(0, 1, 2))) < rng.uniform(0.08, 0.22)] = rng.random()
     return degraded(levels, abs(face), rng), points
@@ -111,7 +111,7 @@ def _cropped(view: Pixels, centre: complex, face: float, rng: np.random.Generato
     return view[rows][:, cols]
 
 
-def _hard_light(where: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def hard_light(where: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The shading of a schematic head under one lamp, at the canonical positions `where`."""
     x, y = where.real, where.imag
 

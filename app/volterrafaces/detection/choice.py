@@ -12,14 +12,19 @@ Pick = Literal["largest", "central"]
 
 # Two detectors' boxes on one face share more than this of the smaller. Cheek to cheek, two faces share less.
 _SAME_FACE = 0.5
+# A bystander's size, as a share of the main face's: anywhere; further from the middle; and there, in part
+# hidden or turned away.
+_TINY, _SMALL, _SMALLER = 0.45, 0.6, 0.92
 
 
 @dataclass(frozen=True)
 class Search:
     """`min_face` is in pixels. `pick` or `box` asks for one face, and `limit` for that many of the largest.
+    `main_only` leaves out the bystanders, if there is one clear main face.
 
     `is_face` is the caller's word that the image is one face. `frames` is for a caller who sends a camera's
-    frame as readily as a crop: a gallery of crops then has the frame's faces cut out for it.
+    frame as readily as a crop: a gallery of crops then has the frame's faces cut out for it. `detail` is
+    for faces that will not be kept: the pixels across a face that their engine reads.
     """
 
     min_face: int | None = None
@@ -29,6 +34,8 @@ class Search:
     min_confidence: float = 0.0
     is_face: bool = False
     frames: bool = False
+    main_only: bool = False
+    detail: int | None = None
 
     def __post_init__(self) -> None:
         if self.pick not in (None, *get_args(Pick)):
@@ -44,11 +51,24 @@ def choose(faces: Sequence[FoundFace], width: int, height: int, search: Search) 
         box = face.box
         return math.hypot(2 * box.x + box.width - width, 2 * box.y + box.height - height)
 
+    def is_cut(face: FoundFace) -> bool:
+        box = face.box
+        return min(box.x, box.y, width - box.x - box.width, height - box.y - box.height) <= 0
+
+    def is_bystander(face: FoundFace, main: FoundFace) -> bool:
+        if off_centre(face) <= 2 * off_centre(main):
+            share = _TINY
+        else:
+            share = _SMALLER if is_cut(face) or not face.aligned else _SMALL
+        return face.box.area < share**2 * main.box.area
+
     faces = [face for face in faces if face.confidence >= search.min_confidence]
     if faces and search.box:
         return [_under(search.box, faces)]
     if faces and search.pick:
         return [faces[0] if search.pick == "largest" else min(faces, key=off_centre)]
+    if search.main_only and all(is_bystander(face, faces[0]) for face in faces[1:]):
+        return faces[:1]
     return faces[: search.limit]
 
 

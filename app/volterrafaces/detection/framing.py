@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from volterrafaces.detection.base import Detector
 from volterrafaces.detection.choice import Search
 from volterrafaces.detection.faces import MAX_CROP_SIDE, find_faces, infer_framing, whole_face
 from volterrafaces.errors import InvalidError
@@ -15,13 +16,15 @@ _CROP_SHARE = 0.5
 _CROP_ZOOM = 1.2
 
 
-def framed_faces(photo: Photo, framing: Framing, search: Search, only_small: bool) -> list[FoundFace]:
+def framed_faces(
+    photo: Photo, framing: Framing, search: Search, detector: Detector, only_small: bool
+) -> list[FoundFace]:
     """Largest first. `only_small` is for a gallery of crops whose owner never asked for crops."""
     if framing == "photos":
-        return _as_photos(photo, search)
+        return _as_photos(photo, search, detector)
     is_large = infer_framing(photo) != "crops" and not search.is_face
     if is_large and search.frames:
-        faces = find_faces(photo, "photos", search.min_face)
+        faces = find_faces(photo, "photos", search.min_face, detector)
         if len(faces) != 1 or faces[0].box.width < _CROP_SHARE * max(photo.width, photo.height):
             return [replace(face, image=_cut_out(face.image)) for face in faces]
     elif is_large and only_small:
@@ -35,11 +38,12 @@ def framed_faces(photo: Photo, framing: Framing, search: Search, only_small: boo
     return find_faces(photo, "crops")
 
 
-def _as_photos(photo: Photo, search: Search) -> list[FoundFace]:
-    faces = find_faces(photo, "photos", search.min_face)
+def _as_photos(photo: Photo, search: Search, detector: Detector) -> list[FoundFace]:
+    faces = find_faces(photo, "photos", search.min_face, detector, search.detail)
     if search.box and not any(search.box.overlap(face.box) for face in faces):
         # The caller may have seen a smaller face than the usual search looks for.
-        return find_faces(photo, "photos", max(min(search.box.width, search.box.height) // 2, 1))
+        smaller = max(min(search.box.width, search.box.height) // 2, 1)
+        return find_faces(photo, "photos", smaller, detector, search.detail)
     if not search.is_face:
         return faces
     # The detector's box aligns better than the image's own, where it gives one.

@@ -35,8 +35,8 @@ _CENTRED = CANONICAL - CANONICAL.mean()
 _FIT = _CENTRED.conj() / (abs(_CENTRED) ** 2).sum()
 
 
-def locate(grey: Pixels, centre: complex, size: float) -> Points:
-    """The landmarks of the roughly upright face in the square box with this centre and size."""
+def locate(grey: Pixels, centre: complex, size: complex) -> Points:
+    """The landmarks of the face in the square with this centre. `size` is its top edge, which may lean."""
     points, weights = _prior()
     step = 2 * size / VIEW_SIDE
     origin = centre - size * (1 + 1j)

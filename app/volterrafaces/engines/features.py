@@ -20,13 +20,14 @@ class Feature:
     """`extract` gives a face's value, whatever the model. `version` rises whenever that value would change.
 
     It gives None while this process lacks something that it needs, such as a network. The face's field is
-    then zero, and must not be cached.
+    then zero, and must not be cached. `detail` is the pixels across an aligned face that it reads.
     """
 
     name: str
     version: int
     dtype: np.dtype[Any]
     extract: Callable[[FaceImage], NDArray[Any] | None]
+    detail: int
 
     @property
     def key(self) -> str:
@@ -45,4 +46,4 @@ def record_type(features: Sequence[Feature]) -> np.dtype[np.void]:
 
 def plain_pixels(size: int) -> Feature:
     """The face as a grey square, which is what the published methods read."""
-    return Feature(f"plain-{size}", 1, np.dtype((np.uint8, (size, size))), partial(render, width=size))
+    return Feature(f"plain-{size}", 1, np.dtype((np.uint8, (size, size))), partial(render, width=size), size)

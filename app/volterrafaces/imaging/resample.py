@@ -20,6 +20,14 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)
 
 
+def shrink(pixels: Pixels, width: int, height: int) -> Pixels:
+    """As `resize`, several times faster. Halving is exact, and below a factor of two little aliases."""
+    while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
+        rows, cols = pixels.shape[0] // 2, pixels.shape[1] // 2
+        pixels = resize(pixels[: 2 * rows, : 2 * cols], cols, rows)
+    return np.asarray(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR), np.uint8)
+
+
 def fit_within(pixels: Pixels, side: int) -> Pixels:
     """Shrink, if need be, until the longer side is `side`."""
     height, width = pixels.shape[:2]

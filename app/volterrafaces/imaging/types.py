@@ -56,14 +56,11 @@ class FaceImage:
     (a, b, tx, ty) that takes a point (u, v) of the canonical face, the unit square, to the pixel
     (a u - b v + tx, b u + a v + ty). It is None for a crop, which is the face as a whole.
     `features` keeps, by name, what engines have computed from it, so that none is computed twice.
-
-    `keypoints` are YuNet's five, as x + iy in `pixels`, if it has just found the face. They are not stored.
     """
 
     pixels: Pixels = field(repr=False)
     alignment: tuple[float, float, float, float] | None = None
     features: dict[str, NDArray[Any]] = field(default_factory=dict, init=False, repr=False, compare=False)
-    keypoints: tuple[complex, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from volterrafaces.imaging.types import Pixels
 from volterrafaces.networks.runtime import Runner, core, openvino, reading_pixels
 
+# Looks at one face come between passes of other sizes, and run faster on a model of their own.
+LOOK_SIDE = 96
 _STRIDES = (8, 16, 32)
 
 
@@ -25,14 +27,16 @@ class Cells(NamedTuple):
 
 class YuNet:
     def __init__(self, path: Path) -> None:
-        self._run = Runner(partial(_read, path))
+        self._run = Runner(partial(_read, path, -1))
+        self._run_look = Runner(partial(_read, path, LOOK_SIDE))
 
     def scan(self, pixels: Pixels, least_score: float) -> Cells:
         """A face is seen by several cells. The runtime keeps buffers for the largest image it was given."""
         height, width = pixels.shape[:2]
         bgr = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR if pixels.ndim == 2 else cv2.COLOR_RGB2BGR)
         padded = cv2.copyMakeBorder(bgr, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT)
-        rows = self._run(np.asarray(padded, np.uint8))
+        run = self._run_look if padded.shape[:2] == (LOOK_SIDE, LOOK_SIDE) else self._run
+        rows = run(np.asarray(padded, np.uint8))
         kept = np.flatnonzero(rows[:, 0] >= least_score)
         kept = kept[np.argsort(-rows[kept, 0])]
         corners, strides = (values[kept, None] for values in _grid(*padded.shape[:2]))
@@ -49,11 +53,11 @@ def _grid(height: int, width: int) -> tuple[NDArray[np.complex64], NDArray[np.fl
     return np.concatenate(levels).astype(np.complex64), strides
 
 
-def _read(path: Path) -> Any:
-    """The network for any size, with a row for each cell: score, centre, extent and keypoints, in cells."""
+def _read(path: Path, side: int) -> Any:
+    """The network with a row for each cell: score, centre, extent and keypoints. A side of -1 is any size."""
     ov = openvino()
     published, op = core().read_model(path), ov.opset13
-    published.reshape([1, 3, -1, -1])
+    published.reshape([1, 3, side, side])
 
     def joined(head: str) -> Any:
         return op.concat([published.output(f"{head}_{s}").node.input_value(0) for s in _STRIDES], 1)

@@ -26,7 +26,7 @@ class Refresher:
         self._stopping.set()
 
     def _run(self) -> None:
-        warm_up()
+        warm_up(self._ctx)
         while not self._stopping.is_set():
             try:
                 self._ctx.cache.refresh(fill=not self.loaded.is_set())

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from volterrafaces.detection.base import MAX_FACES, SMALLEST_FACE, FaceSquare
 from volterrafaces.detection.builtin import hog, proposals
 from volterrafaces.detection.builtin.hog import Detection
 from volterrafaces.imaging.decode import Photo
@@ -15,8 +16,6 @@ from volterrafaces.imaging.types import Pixels
 # The smallest face, as a share of the shorter side: at first, and when the photo seems to have smaller ones.
 USUAL_SHARE = 1 / 6
 SMALL_SHARE = 1 / 24
-SMALLEST_FACE = 20
-MAX_FACES = 500
 # A large JPEG is decoded at a reduced size, as long as that leaves a face this many pixels.
 FACE_DETAIL = 56
 
@@ -107,7 +106,18 @@ class _Search:
         return Detection(centre, box.size * step, box.score)
 
 
-def detect(photo: Photo, min_face: int | None = None) -> tuple[list[Detection], int]:
+class BuiltinDetector:
+    name = "builtin"
+
+    def detect(self, photo: Photo, min_face: int | None = None, turn: int | None = None) -> list[FaceSquare]:
+        faces, turn = _search(photo, min_face, turn)
+        return [FaceSquare(f.centre, f.size, 1 / (1 + math.exp(-1 - 2 * f.score)), turn) for f in faces]
+
+    def follow(self, photo: Photo, square: FaceSquare) -> None:
+        return None
+
+
+def _search(photo: Photo, min_face: int | None, turn: int | None) -> tuple[list[Detection], int]:
     """The faces, in pixels of the photo, and the clockwise turn that sets them upright."""
     shorter = min(photo.width, photo.height)
     if shorter < SMALLEST_FACE:
@@ -118,8 +128,8 @@ def detect(photo: Photo, min_face: int | None = None) -> tuple[list[Detection], 
         return [], 0
     floor = usual if min_face else min(max(shorter * SMALL_SHARE, _SMALLEST_UNASKED, limit), usual)
 
-    best = _Search(photo)
-    for search in _searches(best, usual, floor):
+    best = _Search(photo, turn or 0)
+    for search in _searches(best, usual, floor, (90, 270, 180) if turn is None else ()):
         if search is best or search.evidence > best.evidence + _MARGIN:
             best = search
         if best.evidence >= _CONVINCING:
@@ -130,7 +140,7 @@ def detect(photo: Photo, min_face: int | None = None) -> tuple[list[Detection], 
     return best.faces, best.turn
 
 
-def _searches(upright: _Search, usual: float, floor: float) -> Iterator[_Search]:
+def _searches(upright: _Search, usual: float, floor: float, turns: tuple[int, ...]) -> Iterator[_Search]:
     """Ever wider searches. The caller stops at the first that convinces."""
     photo = upright.photo
     upright.descend_to(usual, _PROMISING)
@@ -138,11 +148,11 @@ def _searches(upright: _Search, usual: float, floor: float) -> Iterator[_Search]
     if not upright.faces:
         upright.scan_with_hog(max(usual, _smallest_within(photo, _HOG_PIXELS, hog.WINDOW)))
         yield upright
-    smaller = _Search(photo, faces=list(upright.faces), reached=usual)
+    smaller = _Search(photo, upright.turn, faces=list(upright.faces), reached=usual)
     while smaller.reached > floor and upright.evidence < _MARGIN:
         smaller.descend_to(max(smaller.reached / 2, floor))
         yield smaller
-    sideways = [_Search(photo, turn) for turn in (90, 270, 180)]
+    sideways = [_Search(photo, turn) for turn in turns]
     for search in sideways:
         search.descend_to(usual)
         yield search

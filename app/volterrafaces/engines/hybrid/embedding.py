@@ -24,7 +24,7 @@ _RIDGE = 2.0
 
 def embedding_feature(models_dir: Path | None) -> Feature:
     """It is not normalised: its length falls with the face's quality, and is 0 until it has been made."""
-    return Feature("sface", 1, np.dtype(("<f2", DIMENSIONS)), partial(_embed, models_dir))
+    return Feature("sface", 1, np.dtype(("<f2", DIMENSIONS)), partial(_embed, models_dir), detail=88)
 
 
 def _embed(models_dir: Path | None, face: FaceImage) -> Floats | None:
@@ -56,4 +56,6 @@ class Adaptation:
 
     def __call__(self, embeddings: Floats) -> Floats:
         """A face that is not embedded yet stays at zero."""
-        return (unit_length(embeddings) - self.centre) @ self.whitening * embeddings.any(axis=1, keepdims=True)
+        return (
+            (unit_length(embeddings) - self.centre) @ self.whitening * embeddings.any(axis=1, keepdims=True)
+        )

@@ -43,7 +43,10 @@ class Geometry:
     def pixels(self) -> Feature:
         """The grey face at each scale, end to end."""
         name = f"grey-{'-'.join(str(scale.side) for scale in self.scales)}-zoom-{self.zoom}"
-        return Feature(name, 3, np.dtype((np.uint8, sum(s.side**2 for s in self.scales))), self._render)
+        sides = [scale.side for scale in self.scales]
+        return Feature(
+            name, 3, np.dtype((np.uint8, sum(side**2 for side in sides))), self._render, max(sides)
+        )
 
     def _render(self, face: FaceImage) -> Bytes:
         return np.concatenate([render(face, scale.side, zoom=self.zoom).ravel() for scale in self.scales])

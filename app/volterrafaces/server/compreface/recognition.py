@@ -59,7 +59,8 @@ def _verified(subject: SubjectView, question: Question) -> Json:
 
 
 def _compared(question: Question) -> Json:
-    source, target = question.faces(0, replace(question.options.search, limit=None)), question.faces(1)
+    source = question.faces(0, replace(question.options.search, limit=None, main_only=True))
+    target = question.faces(1)
     verdicts = question.recognizer.compare(source, target).faces
     result = {
         "source_image_face": question.describe(source[0], 0),

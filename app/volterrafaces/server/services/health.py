@@ -11,9 +11,9 @@ from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.faults import last_errors
 
 
-def warm_up() -> None:
+def warm_up(ctx: Context) -> None:
     """Compile the detector's and the default engine's loops, which the first request would wait for."""
-    faces.warm_up()
+    faces.warm_up(ctx.settings.models_path)
     starter_calibration(starter_for(create_engine(DEFAULT_ENGINE, {}, "photos")))
 
 
