@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from scripts.harness.api_client import Collection
-from scripts.harness.browser import chromium, settle
+from scripts.harness.browser import launched, settle
 from scripts.harness.data import encode, orl_pixels
 from scripts.harness.servers import ADMIN_KEY, Server
 
@@ -29,7 +29,7 @@ def portrait(person: int, shot: int) -> NDArray[np.uint8]:
 
 
 def photograph(url: str, group: bytes) -> bytes:
-    with chromium() as browser:
+    with launched("chromium") as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 660}, device_scale_factor=1.25)
         page.set_default_timeout(120_000)
         page.goto(f"{url}/#key={ADMIN_KEY}")

@@ -7,7 +7,7 @@ from itertools import product
 from benchmarks.speed.measuring import duration, once, typical
 from benchmarks.speed.synthetic import FACES_EACH, Crowd
 from scripts.harness.api_client import Collection, ok
-from scripts.harness.browser import chromium, settle
+from scripts.harness.browser import launched, settle
 from scripts.harness.servers import ADMIN_KEY
 from scripts.harness.service import temporary_service
 from scripts.harness.tables import markdown_table
@@ -45,7 +45,7 @@ def _console(server, collection):
         tab.reload()
         settle(tab)
 
-    with chromium() as browser:
+    with launched("chromium") as browser:
         tab = browser.new_page()
         tab.goto(f"{server.url}/#key={ADMIN_KEY}")
         settle(tab)

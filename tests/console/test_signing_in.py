@@ -6,8 +6,8 @@ from scripts.harness.data import orl
 from scripts.harness.servers import ADMIN_KEY
 
 
-def test_pages_carry_a_strict_policy_and_other_paths_are_problems(sqlite_server):
-    anonymous = sqlite_server.client()
+def test_pages_carry_a_strict_policy_and_other_paths_are_problems(site):
+    anonymous = site.client()
     for path in ("/", "/docs"):
         policy = anonymous.get(path).headers["content-security-policy"]
         assert "default-src 'none'" in policy
@@ -34,7 +34,7 @@ def test_a_linked_key_leaves_the_address_and_the_history(console):
     assert ADMIN_KEY not in console.page.evaluate("JSON.stringify([sessionStorage, localStorage])")
 
 
-def test_a_key_is_typed_then_made_then_revoked(console, collection, sqlite_server):
+def test_a_key_is_typed_then_made_then_revoked(console, collection, site):
     page = console.page
     console.allow(401)
     page.goto(console.url)
@@ -45,17 +45,24 @@ def test_a_key_is_typed_then_made_then_revoked(console, collection, sqlite_serve
     page.keyboard.press("Enter")
 
     page.get_by_role("link", name="Keys").click()
+    ok(site.http.post("/v1/keys", json={"role": "write", "label": "Old door"}), 201)
     console.press("New key")
     page.get_by_label("Label").fill("Front door")
     page.get_by_label("Role").select_option("write")
     page.get_by_label("May use").select_option(collection.name)
     console.confirm("Create")
-    client = sqlite_server.client(page.get_by_label("The new key").input_value())
+    client = site.client(page.get_by_label("The new key").input_value())
     assert ok(client.get("/v1/me")).items() >= {"role": "write", "collection": collection.name}.items()
 
+    page.get_by_role("row", name="Old door").get_by_role("button", name="Revoke").click()
+    console.confirm("Revoke")
+    console.open(collection, "people")
+    console.open(collection, "keys")
+    expect(page.get_by_label("The new key")).to_be_visible()
     page.get_by_role("row", name="Front door").get_by_role("button", name="Revoke").click()
     console.confirm("Revoke")
     refused(client.get("/v1/me"), 401, "invalid_key")
+    expect(page.get_by_label("The new key")).to_have_count(0)
 
 
 @pytest.mark.parametrize(
@@ -67,10 +74,10 @@ def test_a_key_is_typed_then_made_then_revoked(console, collection, sqlite_serve
         ("admin", True, ["People", "Enroll", "Identify", "Training", "Check", "Settings"]),
     ],
 )
-def test_a_key_gets_the_parts_it_may_use(console, collection, sqlite_server, role, bound, pages):
+def test_a_key_gets_the_parts_it_may_use(console, collection, site, role, bound, pages):
     collection.enroll_orl([1, 2])
     request = {"role": role, "collection": collection.name if bound else None}
-    key = ok(sqlite_server.http.post("/v1/keys", json=request), 201)
+    key = ok(site.http.post("/v1/keys", json=request), 201)
     console.sign_in(key["key"])
     page = console.open(collection, "identify")
     expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(pages)
@@ -81,7 +88,7 @@ def test_a_key_gets_the_parts_it_may_use(console, collection, sqlite_server, rol
     expect(page.locator("[aria-busy]")).to_have_count(0)
 
     console.allow(401)
-    ok(sqlite_server.http.delete(f"/v1/keys/{key['id']}"), 204)
+    ok(site.http.delete(f"/v1/keys/{key['id']}"), 204)
     if role == "identify":
         console.identify(orl(2, 1))
     console.shows("has been revoked")

@@ -1,32 +1,12 @@
 // The HTTP API. Every address is relative, so the console works under any sub-path.
 
+import { isAlive, minding, reportOutage, sleep, UNREACHABLE } from "./connection.js";
+import { ApiError, isAbort, isOutage } from "./errors.js";
 import { session, signOut } from "./session.js";
 
-const ATTEMPTS = 5;
-
-export class ApiError extends Error {
-  constructor(status, problem) {
-    super(problem.detail);
-    Object.assign(this, { status, code: problem.code, problem });
-  }
-}
-
-export const isAbort = (error) => error.name === "AbortError";
-
-export function sleep(milliseconds, signal) {
-  return new Promise((resolve, reject) => {
-    setTimeout(() => (signal?.aborted ? reject(signal.reason) : resolve()), milliseconds);
-  });
-}
-
-async function send(url, options) {
-  try {
-    return await fetch(url, options);
-  } catch (error) {
-    if (isAbort(error)) throw error;
-    throw new ApiError(0, { code: "unreachable", detail: "The service does not answer. Is it running?" });
-  }
-}
+const RETRY_MS = 1000;
+// A request that fails this often while the service answers others is itself the cause.
+const BREAKS = 3;
 
 async function refusal(response) {
   const ours = response.headers.get("content-type") === "application/problem+json";
@@ -34,7 +14,41 @@ async function refusal(response) {
   return new ApiError(response.status, ours ? await response.json() : { code: "proxy", detail });
 }
 
-async function request(method, path, { query = {}, body, signal }) {
+async function exchange(url, options) {
+  try {
+    const response = await fetch(url, options);
+    if (!response.ok) throw await refusal(response);
+    if (response.status === 204) return null;
+    return await (response.headers.get("content-type") === "application/json"
+      ? response.json()
+      : response.blob());
+  } catch (error) {
+    if (isAbort(error) || error instanceof ApiError) throw error;
+    throw new ApiError(0, { code: "unreachable", detail: UNREACHABLE });
+  }
+}
+
+/** Sends until the service answers. One that was shed never ran, so it need not be `repeatable`. */
+async function persist(url, options, repeatable) {
+  for (let breaks = 0; ;) {
+    try {
+      const reply = await minding(exchange(url, options));
+      reportOutage(null);
+      return reply;
+    } catch (error) {
+      if (isAbort(error)) throw error;
+      if (error.status === 401 && session.me) signOut(error.message);
+      if (!isOutage(error)) reportOutage(null);
+      if (!isOutage(error) || !(repeatable || error.code === "overloaded")) throw error;
+      if (error.status === 0 && (await isAlive())) breaks++;
+      else if (error.code !== "overloaded") reportOutage(error.message);
+      if (breaks === BREAKS) throw new Error("The connection broke each time that this was sent.");
+    }
+    await sleep(RETRY_MS * (1 + Math.random()), options.signal);
+  }
+}
+
+function request(method, path, { query = {}, body, signal, repeatable }) {
   const given = new URLSearchParams(
     Object.entries(query).filter(([, value]) => value != null && value !== ""),
   );
@@ -46,56 +60,51 @@ async function request(method, path, { query = {}, body, signal }) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
-  for (let attempt = 1; ; attempt++) {
-    const response = await send(given.size ? `${path}?${given}` : path, { method, headers, body, signal });
-    if (response.ok) {
-      if (response.status === 204) return null;
-      return response.headers.get("content-type") === "application/json" ? response.json() : response.blob();
-    }
-    const error = await refusal(response);
-    if (error.status === 401 && session.me) signOut(error.message);
-    // A request that was shed never ran, so even a write is safe to send again.
-    const repeatable = error.code === "overloaded" || (error.status === 503 && method === "GET");
-    if (!repeatable || attempt === ATTEMPTS) throw error;
-    await sleep((Number(response.headers.get("retry-after")) || 1) * (1000 + 500 * Math.random()), signal);
-  }
+  return persist(given.size ? `${path}?${given}` : path, { method, headers, body, signal }, repeatable);
 }
 
-/** Calls under `base`. An aborted `signal` drops their replies. */
+/** Calls under `base`. An aborted `signal` drops their replies. `get` and `send` outlast an outage. */
 export function client(base, signal) {
   return {
     base,
-    get: (path, query) => request("GET", base + path, { query, signal }),
+    get: (path, query) => request("GET", base + path, { query, signal, repeatable: true }),
+    /** A POST that does no harm if it arrives twice. */
+    send: (path, body, query) => request("POST", base + path, { body, query, signal, repeatable: true }),
     post: (path, body, query) => request("POST", base + path, { body, query, signal }),
     patch: (path, body) => request("PATCH", base + path, { body, signal }),
-    delete: (path) => request("DELETE", base + path, { signal }),
+    delete: (path, query) => request("DELETE", base + path, { query, signal }),
   };
 }
 
 export const service = client("v1");
+export const serviceClient = (signal) => client("v1", signal);
 export const collectionClient = (name, signal) =>
   client(`v1/collections/${encodeURIComponent(name)}`, signal);
 
-export async function collectionNames() {
-  const names = [];
+/** A whole list, page by page. */
+export async function everything(api, path) {
+  const items = [];
   let cursor;
   do {
-    const page = await service.get("/collections", { limit: 1000, cursor });
-    names.push(...page.items.map((collection) => collection.name));
+    const page = await api.get(path, { limit: 1000, cursor });
+    items.push(...page.items);
     cursor = page.next_cursor;
   } while (cursor);
-  return names.sort((a, b) => a.localeCompare(b));
+  return items;
 }
 
+/** An upload of which every file was rejected is refused as a whole. This gives it the shape of any other. */
+export const withRejections = (reply) =>
+  reply.catch((error) => {
+    if (!error.problem?.rejected) throw error;
+    return { faces: [], rejected: error.problem.rejected, problem: error.problem };
+  });
+
 /** Enrolls files as one person, `{subject}` or `{subject_id}`. A rejection's `filename` is its file's index. */
-export async function enroll(api, owner, files, pick) {
+export function enroll(api, owner, files, box) {
   const form = new FormData();
   for (const [field, value] of Object.entries(owner)) form.append(field, value);
+  if (box) form.append("box", [box.x, box.y, box.width, box.height].join());
   files.forEach((file, index) => form.append("file", file, String(index)));
-  try {
-    return await api.post("/faces", form, { pick });
-  } catch (error) {
-    if (!error.problem?.rejected) throw error;
-    return { faces: [], rejected: error.problem.rejected };
-  }
+  return withRejections(api.send("/faces", form));
 }

@@ -1,39 +1,47 @@
 // Signs in, then shows the page that the address names.
 
-import { collectionClient, collectionNames, isAbort, service } from "./api.js";
+import { collectionClient, service } from "./api.js";
+import { exists, refreshNames, usualName } from "./directory.js";
+import { isAbort } from "./errors.js";
 import { pagesFor } from "./pages.js";
+import { refuseStrayDrops } from "./parts/files.js";
 import { notices } from "./parts/notices.js";
 import { currentRoute, go, link } from "./routes.js";
 import { adoptLinkedKey, forget, may, remember, session, takeFarewell } from "./session.js";
 import { sidebar, skipLink } from "./shell.js";
+import { ignoreStrayClicks } from "./ui/controls.js";
 import { fill, h } from "./ui/dom.js";
 import { failure, loading } from "./ui/states.js";
 import { noCollection } from "./views/collections.js";
 import { signIn } from "./views/sign-in.js";
 import { Watch } from "./watch.js";
 
-// Stands for the collection in an address while there is none.
-const NONE = "-";
 const root = document.getElementById("app");
 let visit = new AbortController();
 let watch = null;
-let names = [];
+let lastPage = null;
 
-async function chooseCollection(wanted) {
-  if (session.me.collection) names = [session.me.collection];
-  else if (!may("write")) names = [wanted ?? "default"];
-  else if (!names.includes(wanted)) names = await collectionNames();
-  return [wanted, "default"].find((name) => names.includes(name)) ?? names[0];
-}
-
-async function watchOver(name) {
-  if (watch?.name !== name) {
+/** Follows the collection, if there is one of that name, and says whether there is. */
+async function watchOver(name, signal) {
+  const present = Boolean(name) && (await exists(name));
+  signal.throwIfAborted();
+  if (!present || watch?.name !== name) {
     watch?.stop();
-    watch = name && may("write") ? new Watch(name) : null;
+    watch = present && may("write") ? new Watch(name) : null;
   }
   await watch?.refresh();
-  if (watch?.error?.status === 404) names = [];
+  signal.throwIfAborted();
+  if (watch?.error?.status === 404) {
+    watch = null;
+    await refreshNames();
+    return false;
+  }
   if (watch?.error) throw watch.error;
+  // A page must not outlive its collection, nor pass to another that took its name.
+  const identity = ({ collection, error }) => error?.status !== 404 && collection.id;
+  const first = watch?.collection.id;
+  watch?.follow(signal, identity, (id) => id !== first && go());
+  return present;
 }
 
 async function showPage() {
@@ -45,29 +53,23 @@ async function showPage() {
   const main = h("main", { tabindex: -1 }, loading());
   // The arrow keys change a closed list at each press, so it must keep the focus.
   const picking = document.activeElement.id === "collection";
+  const from = lastPage;
+  lastPage = page.id;
   document.title = `${page.title} · Volterrafaces`;
   try {
-    const name = await chooseCollection(route.collection);
+    const name = route.collection ?? (await usualName());
     signal.throwIfAborted();
-    const detail = name === route.collection ? route.detail : undefined;
-    const to = (...parts) => link(name ?? NONE, ...parts);
+    const detail = route.collection && route.detail;
+    const to = (...parts) => link(name, ...parts);
     history.replaceState(null, "", to(page.id, detail));
-    fill(root, skipLink(main), sidebar({ name, names, pages, page, to }), main);
+    fill(root, skipLink(main), sidebar({ name, pages, page, to, signal }), main);
     if (picking) document.getElementById("collection").focus();
-    await watchOver(name);
+    const present = await watchOver(name, signal);
+    const api = collectionClient(name, signal);
+    const place = { name, detail, signal, watch, to, from, api, page: page.id };
+    const content = present || page.serviceWide ? await page.view(place) : noCollection(name);
     signal.throwIfAborted();
-    const place = {
-      name,
-      names,
-      detail,
-      signal,
-      watch,
-      to,
-      page: page.id,
-      api: collectionClient(name, signal),
-    };
-    const content = name || page.id === "keys" ? await page.view(place) : noCollection();
-    fill(main, watch && notices(place), content);
+    fill(main, notices(place), content);
     if (!picking) (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
     scrollTo(0, 0);
   } catch (error) {
@@ -105,4 +107,6 @@ addEventListener("hashchange", () => {
 });
 // Leaving a page cancels its requests, which is no fault.
 addEventListener("unhandledrejection", (event) => isAbort(event.reason) && event.preventDefault());
+ignoreStrayClicks();
+refuseStrayDrops();
 start();

@@ -1,5 +1,7 @@
 // The key, kept for the life of the tab, and what it may do.
 
+import { decoded } from "./routes.js";
+
 const ROLES = ["identify", "write", "admin"];
 // Two services may share an origin under different sub-paths.
 const KEY = `volterrafaces.key:${location.pathname}`;
@@ -22,7 +24,7 @@ export function adoptLinkedKey() {
   const linked = location.hash.match(/^#key=(.*)/);
   if (!linked) return false;
   history.replaceState(null, "", location.pathname + location.search);
-  session.key = new URLSearchParams(`key=${linked[1].replaceAll("+", "%2B")}`).get("key");
+  session.key = decoded(linked[1]);
   sessionStorage.setItem(KEY, session.key);
   return true;
 }

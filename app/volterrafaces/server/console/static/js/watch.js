@@ -1,6 +1,7 @@
 // Follows one collection and its newest training, which other clients change too.
 
-import { collectionClient } from "./api.js";
+import { collectionClient, service } from "./api.js";
+import { session } from "./session.js";
 
 const IDLE_MS = 3000;
 const TRAINING_MS = 700;
@@ -10,6 +11,7 @@ export const isOpen = (job) => job?.status === "queued" || job?.status === "runn
 export class Watch extends EventTarget {
   collection = null;
   job = null;
+  another = false;
   error = null;
   #api;
   #timer;
@@ -25,10 +27,13 @@ export class Watch extends EventTarget {
     const turn = this.stop();
     let news;
     try {
+      // The files may be pulled while the service runs.
+      if (session.me.networks.missing.length) session.me = await service.get("/me");
       // In this order, so that a finished job is never shown beside the model before it.
       const jobs = (await this.#api.get("/trainings", { limit: 2 })).items;
       const job = jobs.find((each) => each.status === "running") ?? jobs[0] ?? null;
-      news = { job, collection: await this.#api.get(""), error: null };
+      const another = jobs.filter(isOpen).length > 1;
+      news = { job, another, collection: await this.#api.get(""), error: null };
     } catch (error) {
       news = { error };
     }
@@ -46,6 +51,11 @@ export class Watch extends EventTarget {
   stop() {
     clearTimeout(this.#timer);
     return ++this.#turn;
+  }
+
+  /** Calls `look` at each poll, for what the collection's own state does not tell of. */
+  onPoll(signal, look) {
+    this.addEventListener("change", () => this.error || look(), { signal });
   }
 
   /** Calls `show` now, and whenever the value that `select` gives has changed. */

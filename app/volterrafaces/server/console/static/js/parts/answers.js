@@ -1,9 +1,10 @@
-// An identification, drawn: boxes over the picture, and a card for each face.
+// An identification, drawn: a card for each face.
 
 import { may } from "../session.js";
 import { h, named } from "../ui/dom.js";
-import { count } from "../ui/format.js";
+import { apart, count } from "../ui/format.js";
 import { picture, thumbnail } from "../ui/pictures.js";
+import { share } from "./stage.js";
 
 const VERDICTS = { match: "Match", unknown: "Unknown", ambiguous: "Ambiguous" };
 const REASONS = {
@@ -13,18 +14,6 @@ const REASONS = {
 };
 
 export const caption = (face) => face.subject ?? VERDICTS[face.decision];
-const share = (part, whole = 1) => `${(100 * part) / whole}%`;
-
-/** A box's place as shares of a picture of this size. A mirror moves the box, and leaves its text readable. */
-export function placeOf({ box }, width, height, mirrored) {
-  const left = mirrored ? width - box.x - box.width : box.x;
-  return {
-    left: share(left, width),
-    top: share(box.y, height),
-    width: share(box.width, width),
-    height: share(box.height, height),
-  };
-}
 
 function candidates(face, to) {
   const row = ({ subject, subject_id, score, votes }, rank) =>
@@ -38,14 +27,15 @@ function candidates(face, to) {
         h("span.level", { style: { width: share(score) } }),
         h("span.mark", { style: { left: share(face.threshold) } }),
       ),
-      h("span.score", score.toFixed(2)),
+      h("span.score", apart(score, face.threshold)[0]),
       h("small", face.candidates.some((each) => each.votes) && count(votes, "vote")),
     );
   return h("ol.candidates", { "aria-label": "Candidates" }, face.candidates.map(row));
 }
 
 /** `to` makes the candidates links. A live card has none, since it is replaced several times a second. */
-export function answerCard(face, to, ...more) {
+export function answerCard(face, { to, action, more } = {}) {
+  const [score, threshold] = apart(face.score, face.threshold);
   const reason = face.candidates.length ? REASONS[face.decision] : "Nobody is enrolled yet.";
   return h(
     "section.card.stack.answer",
@@ -56,8 +46,9 @@ export function answerCard(face, to, ...more) {
         h("h2", named(caption(face))),
         h(`span.badge.${face.decision}`, VERDICTS[face.decision]),
       ),
-      h("p.muted", `Score ${face.score.toFixed(2)}, threshold ${face.threshold.toFixed(2)}. ${reason}`),
+      h("p.muted", `Score ${score}, threshold ${threshold}. ${reason}`),
     ),
+    action && h("div.row", action),
     candidates(face, to),
     more,
   );
@@ -69,7 +60,7 @@ export function evidence(api, image, face, index, query) {
   const { patches, closest_face_id } = face.explanation;
   const first = face.candidates[0];
   const agreeing = patches.filter((patch) => patch.subject_id === first.subject_id).length;
-  const draw = () => api.post("/explain", image, { ...query, face: index });
+  const draw = () => api.send("/explain", image, { ...query, face: index });
   const figure = (content, text) => h("figure", content, h("figcaption", text));
   const legend = h(
     "div.legend.votes",

@@ -21,7 +21,7 @@ async function openStream() {
   }
 }
 
-/** A playing `video`, and `frame()` for a JPEG of it. The camera goes off when `signal` aborts. */
+/** A playing `video`, its `size()`, and `frame()` for a JPEG of it. The camera goes off when `signal` aborts. */
 export async function openCamera(signal) {
   const stream = await openStream();
   const stop = () => stream.getTracks().forEach((track) => track.stop());
@@ -33,12 +33,13 @@ export async function openCamera(signal) {
   await video.play();
 
   const canvas = h("canvas");
+  const size = () => ({ width: video.videoWidth, height: video.videoHeight });
   function frame() {
     signal.throwIfAborted();
     if (!stream.active) throw new Error("The camera was disconnected.");
-    Object.assign(canvas, { width: video.videoWidth, height: video.videoHeight });
+    Object.assign(canvas, size());
     canvas.getContext("2d").drawImage(video, 0, 0);
     return new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.92));
   }
-  return { video, frame };
+  return { video, size, frame };
 }

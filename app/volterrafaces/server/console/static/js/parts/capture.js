@@ -1,11 +1,14 @@
 // Enrolls one person from the webcam, with a few captures over some seconds.
 
-import { enroll, isAbort, sleep } from "../api.js";
+import { collectionClient, enroll } from "../api.js";
+import { sleep } from "../connection.js";
+import { inPlainWords, isAbort } from "../errors.js";
 import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { thumbnail } from "../ui/pictures.js";
 import { failure, loading } from "../ui/states.js";
 import { openCamera } from "./camera.js";
+import { viewfinder } from "./viewfinder.js";
 
 // Frames a moment apart say the same thing, so each capture asks for a small change.
 const POSES = [
@@ -16,19 +19,25 @@ const POSES = [
   "Smile",
 ];
 const POSE_MS = 1400;
-const RETRY_MS = 400;
+const LOOK_MS = 200;
 
-async function captureFace(api, owner, camera, hint, signal) {
-  for (;;) {
-    const { faces, rejected } = await enroll(api, owner, [await camera.frame()], "largest");
+/** Takes the marked face, once it has been marked for as long as a pose takes. */
+async function captureFace({ api, finder, hint, signal }, owner, progress) {
+  for (let due = Date.now() + POSE_MS; ; await sleep(LOOK_MS, signal)) {
+    const { frame, box, trouble } = await finder.look();
+    if (!box) due = Date.now() + POSE_MS;
+    if (Date.now() < due) {
+      if (hint.textContent !== (trouble ?? progress)) fill(hint, trouble ?? progress);
+      continue;
+    }
+    const { faces, rejected } = await enroll(api, owner, [frame], box);
     if (faces[0]?.created) return faces[0];
-    fill(hint, rejected[0]?.detail ?? "The picture has not changed. Move a little.");
-    await sleep(RETRY_MS, signal);
+    fill(hint, inPlainWords(rejected[0]?.detail ?? "The picture has not changed. Move a little."));
   }
 }
 
 /** `done(faces)` is called with the enrolled faces: all of them, or those from before "Stop". */
-export function capture({ api, signal: leaving }, owner, done) {
+export function capture(place, owner, done) {
   const element = h("div.capture", { tabindex: -1 });
   const slots = POSES.map(() => h("li"));
   const faces = [];
@@ -41,22 +50,25 @@ export function capture({ api, signal: leaving }, owner, done) {
     );
     fill(element, loading("Waiting for the camera"), stop);
     const camera = await openCamera(signal);
+    const finder = viewfinder(camera, signal);
     const [prompt, hint] = [h("strong"), h("span")];
-    const stage = h("div.stage.mirrored", camera.video, h("p.prompt", { role: "status" }, prompt, hint));
+    const words = h("p.prompt", { role: "status" }, prompt, hint);
+    const stage = h("div.stage.mirrored", camera.video, finder.element, words);
     fill(element, stage, h("ol.slots", { "aria-label": "Captures" }, slots), stop).focus();
+    const studio = { api: collectionClient(place.name, signal), finder, hint, signal };
     for (const pose of POSES.slice(faces.length)) {
       fill(prompt, pose);
-      fill(hint, `Capture ${faces.length + 1} of ${POSES.length}`);
-      await sleep(POSE_MS, signal);
-      const face = await captureFace(api, owner, camera, hint, signal);
+      const face = await captureFace(studio, owner, `Capture ${faces.length + 1} of ${POSES.length}`);
+      // By id from now on, so that a person who is deleted meanwhile does not come back.
+      owner = { subject_id: face.subject_id };
       faces.push(face);
-      fill(slots[faces.length - 1], thumbnail(api, face.id, `Capture ${faces.length}`));
+      fill(slots[faces.length - 1], thumbnail(place.api, face.id, `Capture ${faces.length}`));
     }
   }
 
   async function run() {
     stopping = new AbortController();
-    const signal = AbortSignal.any([leaving, stopping.signal]);
+    const signal = AbortSignal.any([place.signal, stopping.signal]);
     // The browser's question about the camera may stay unanswered, and "Stop" must not wait for it.
     const stopped = new Promise((resolve) => signal.addEventListener("abort", resolve));
     const error = await Promise.race([takeAll(signal), stopped]).then(
@@ -64,7 +76,7 @@ export function capture({ api, signal: leaving }, owner, done) {
       (cause) => cause,
     );
     stopping.abort();
-    if (leaving.aborted) return;
+    if (place.signal.aborted) return;
     if (!error || isAbort(error)) done(faces);
     else
       fill(

@@ -1,5 +1,6 @@
 // Files from a drop or a chooser, each as `{file, path}`.
 
+import { isAbort } from "../errors.js";
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { toast } from "../ui/states.js";
@@ -25,30 +26,52 @@ async function dropped(transfer) {
   return (await Promise.all(items.map(read))).flat();
 }
 
-/** Gives `take` the files that are dropped anywhere on the page, and lights `zone` up meanwhile. */
+async function offer(reading, take) {
+  try {
+    const files = await reading;
+    if (files.length) await take(files);
+  } catch (error) {
+    if (!isAbort(error)) toast(error.message, "danger");
+  }
+}
+
+const holdsFiles = (event) => event.dataTransfer.types.includes("Files");
+
+/** A browser opens a file that no page takes, in place of the console. */
+export function refuseStrayDrops() {
+  for (const type of ["dragover", "drop"])
+    addEventListener(type, (event) => holdsFiles(event) && event.preventDefault());
+}
+
+/** Gives `take` the files that are dropped or pasted anywhere on the page. A drag lights `zone` up. */
 export function acceptDrops(zone, signal, take) {
+  const isFree = () => !document.querySelector("dialog");
   const on = (type, over, then) => {
     const listener = (event) => {
-      if (!event.dataTransfer.types.includes("Files")) return;
-      event.preventDefault();
-      if (document.querySelector("dialog")) return;
+      if (!holdsFiles(event) || !isFree()) return;
       zone.classList.toggle("over", over);
       then?.(event.dataTransfer);
     };
     addEventListener(type, listener, { signal });
   };
-  const unreadable = (error) => toast(`The files cannot be read: ${error.message}`, "danger");
   on("dragover", true);
   on("dragleave", false);
-  on("drop", false, (transfer) => dropped(transfer).then((files) => files.length && take(files), unreadable));
+  on("drop", false, (transfer) => offer(dropped(transfer), take));
+  const paste = ({ clipboardData }) => isFree() && offer([...clipboardData.files].map(chosen), take);
+  addEventListener("paste", paste, { signal });
+}
+
+/** Makes a click on the bare part of `zone` open the `chooser`. */
+export function clickThrough(zone, [, input]) {
+  zone.addEventListener("click", ({ target }) => target.closest("button, input") || input.click());
+  return zone;
 }
 
 /** A button that opens the browser's chooser. `attributes` are those of a file input. */
 export function chooser(label, attributes, take, look) {
   const onchange = () => {
-    const files = [...input.files].map(chosen);
+    offer([...input.files].map(chosen), take);
     input.value = "";
-    if (files.length) take(files);
   };
   const input = h("input", { type: "file", hidden: true, onchange, ...attributes });
   return [button(label, () => input.click(), look), input];

@@ -6,6 +6,10 @@ import { count, headcount, percent } from "../ui/format.js";
 import { picture } from "../ui/pictures.js";
 import { banner, prose } from "../ui/states.js";
 
+const HELD_OUT =
+  "The figures are from held-out faces: each was hidden from the model, then shown to it as a new photo. " +
+  "The true figure is within each range 19 times in 20.";
+
 const evenly = (low, high, steps) =>
   Array.from({ length: steps + 1 }, (_, i) => low + ((high - low) * i) / steps);
 
@@ -98,10 +102,12 @@ function fitted(settings) {
   return h("details.card", h("summary", "The model's settings"), h("dl", rows));
 }
 
+export const verdict = ({ report: found }) => found?.advice && banner("warning", prose(found.advice));
+
 export function report(api, model) {
   const { report: found } = model;
   const basis = found
-    ? `From ${count(found.faces, "face")} of ${headcount(found.subjects)}. Measured on held-out faces, with 95% intervals.`
+    ? `From ${count(found.faces, "face")} of ${headcount(found.subjects)}. ${HELD_OUT}`
     : "The built-in starter answers until the first training, and has no report.";
   return [
     h("div", h("h2", `Version ${model.version}`), h("p.muted", basis)),

@@ -1,136 +1,148 @@
-// Enrolls many files, with progress and a reason beside each refused one. It goes on while other pages are shown.
+// Sends many files. It waits out an outage, and goes on while other pages are shown.
 
-import { collectionClient, enroll } from "../api.js";
-import { button, linkButton } from "../ui/controls.js";
-import { fill, h } from "../ui/dom.js";
-import { count, number } from "../ui/format.js";
-import { prose, toast } from "../ui/states.js";
+import { collectionClient, everything } from "../api.js";
 
 const FILES_A_REQUEST = 8;
 const BYTES_A_REQUEST = 16e6;
 const AT_ONCE = 2;
-const LISTED_REFUSALS = 1000;
+const all = [];
 
-function* batches({ owner, files }) {
-  let [batch, bytes] = [[], 0];
-  for (const entry of files) {
-    if (batch.length === FILES_A_REQUEST || (batch.length && bytes + entry.file.size > BYTES_A_REQUEST)) {
-      yield { owner, files: batch };
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(entry);
-    bytes += entry.file.size;
-  }
-  yield { owner, files: batch };
+addEventListener("beforeunload", (event) => all.some(({ busy }) => busy) && event.preventDefault());
+
+const isReadable = ({ file }) =>
+  file
+    .slice(0, 1)
+    .arrayBuffer()
+    .then(
+      () => true,
+      () => false,
+    );
+
+/** Takes one request's worth from the front of `queue`: one person's files, or one file with its box. */
+function takeBatch(queue, start) {
+  const { person, box } = queue[start];
+  let [end, bytes] = [start + 1, queue[start].file.size];
+  const fits = (next) =>
+    next && next.person === person && !next.box && (bytes += next.file.size) <= BYTES_A_REQUEST;
+  while (!box && end - start < FILES_A_REQUEST && fits(queue[end])) end++;
+  return queue.splice(start, end - start);
 }
 
-const warnOfLeaving = (event) => event.preventDefault();
-
-export class Uploads {
-  #api;
+/**
+ * Each of `entries` is `{file, path, person, status}`, with a `detail` and perhaps `boxes` if it failed. Its
+ * status is waiting, stored, duplicate, refused, skipped or unsent. A change is announced as "change".
+ */
+class Uploads extends EventTarget {
+  entries = [];
+  /** How many files were dropped because their person was deleted. Nothing else of them is kept. */
+  orphans = 0;
+  #collection;
   #queue = [];
-  #running = 0;
-  #tally = { total: 0, added: 0, known: 0, refused: 0 };
-  #title = h("h2");
-  #summary = h("p.muted");
-  #progress = h("progress", { "aria-label": "Files sent" });
-  #refusals = h("ul.refusals");
-  #stop = button("Stop", () => this.#dropQueue());
-  #onward;
+  #sending = new Set();
+  #stopping = new AbortController();
 
-  constructor({ name, to }) {
-    this.#api = collectionClient(name);
-    this.#onward = h(
-      "div.row",
-      linkButton("See people", to("people")),
-      linkButton("Identify", to("identify")),
-    );
-    const head = h(
-      "div.heading",
-      h("div", { role: "status" }, this.#title, this.#summary),
-      this.#stop,
-      this.#onward,
-    );
-    this.element = h("section.card.stack", { hidden: true }, head, this.#progress, this.#refusals);
+  constructor(collection, destination) {
+    super();
+    this.#collection = collection;
+    this.destination = destination;
   }
 
-  /** `groups` are `{owner, files}`. The files of a group without an owner are refused. */
-  start(groups) {
-    if (!this.#running) {
-      this.#tally = { total: 0, added: 0, known: 0, refused: 0 };
-      fill(this.#refusals);
-    }
-    for (const group of groups) {
-      this.#tally.total += group.files.length;
-      if (group.owner) for (const batch of batches(group)) this.#queue.push(batch);
-      else
-        for (const entry of group.files) this.#refuse(entry, { detail: "The file is in nobody's folder." });
-    }
+  get collectionId() {
+    return this.#collection.id;
+  }
+
+  get busy() {
+    return this.#sending.size > 0;
+  }
+
+  /** `groups` are `{person, files}`. A person is `{id, name}`, or `{name}` until their id is known. */
+  start(groups, skipped = []) {
+    // Files that were never sent stay, until they are sent or cleared.
+    if (!this.busy) this.clear(({ status }) => status !== "unsent");
+    const entries = groups.flatMap(({ person, files }) => files.map((each) => ({ ...each, person })));
+    this.entries = [...this.entries, ...entries, ...skipped.map((each) => ({ ...each, status: "skipped" }))];
+    this.send(entries);
+    this.dispatchEvent(new Event("start"));
+  }
+
+  send(entries) {
+    for (const entry of entries) this.#queue.push(Object.assign(entry, { status: "waiting", detail: null }));
     this.#work();
-    this.element.scrollIntoView({ block: "nearest" });
+  }
+
+  stop() {
+    this.#settle(this.#queue.splice(0), { status: "unsent", detail: "The upload was stopped." });
+    this.#stopping.abort(new DOMException("The upload was stopped.", "AbortError"));
+    this.#stopping = new AbortController();
+  }
+
+  clear(which) {
+    this.orphans = 0;
+    this.#drop(which);
+  }
+
+  /** Drops every trace of people who have been deleted or merged since their files were sent. */
+  async forgetTheDeleted() {
+    const known = new Set(this.entries.map(({ person }) => person?.id).filter(Boolean));
+    if (!known.size) return;
+    const present = await everything(collectionClient(this.#collection.name), "/subjects");
+    for (const { id } of present) known.delete(id);
+    this.#drop(({ person }) => known.has(person?.id));
+  }
+
+  #drop(which) {
+    this.#queue = this.#queue.filter((entry) => !which(entry));
+    this.entries = this.entries.filter((entry) => !which(entry));
+    this.dispatchEvent(new Event("change"));
+  }
+
+  #settle(entries, outcome) {
+    for (const entry of entries) Object.assign(entry, outcome);
   }
 
   #work() {
-    while (this.#running < AT_ONCE && this.#queue.length) {
-      this.#running++;
-      this.#send(this.#queue.shift()).finally(() => {
-        this.#running--;
-        this.#work();
-      });
+    // A name goes out in one request at a time, until its id is known.
+    const isFree = ({ person }) =>
+      !person || person.id || ![...this.#sending].some(([first]) => first.person === person);
+    for (let start; this.#sending.size < AT_ONCE && (start = this.#queue.findIndex(isFree)) >= 0;) {
+      const batch = takeBatch(this.#queue, start);
+      this.#sending.add(batch);
+      this.#send(batch)
+        .catch((error) => this.#fail(batch, error))
+        .finally(() => {
+          this.#sending.delete(batch);
+          this.#work();
+        });
     }
-    this.#show();
+    this.dispatchEvent(new Event("change"));
   }
 
-  async #send({ owner, files, pick }) {
-    try {
-      const { faces, rejected } = await enroll(
-        this.#api,
-        owner,
-        files.map(({ file }) => file),
-        pick,
-      );
-      for (const face of faces) this.#tally[face.created ? "added" : "known"]++;
-      for (const rejection of rejected) this.#refuse(files[rejection.filename], rejection, owner);
-    } catch (error) {
-      for (const entry of files) this.#refuse(entry, { detail: error.message });
-    }
+  async #send(batch) {
+    const api = collectionClient(this.#collection.name, this.#stopping.signal);
+    const readable = await Promise.all(batch.map(isReadable));
+    const lost = batch.filter((_, index) => !readable[index]);
+    this.#settle(lost, { status: "unsent", detail: "The file has been moved or changed. Choose it again." });
+    const sent = batch.filter((_, index) => readable[index]);
+    if (!sent.length) return;
+    // Only a person's id ties a request to this collection, and not to a later one of the same name.
+    if (!batch[0].person?.id && (await api.get("")).id !== this.#collection.id)
+      throw new Error("The collection was deleted.");
+    const outcomes = await this.destination.send(api, sent);
+    sent.forEach((entry, index) => Object.assign(entry, outcomes[index]));
   }
 
-  #refuse(entry, { code, detail, boxes }, owner) {
-    if (++this.#tally.refused > LISTED_REFUSALS) return;
-    const useLargest = () => {
-      row.remove();
-      this.#tally.refused--;
-      this.#queue.push({ owner, files: [entry], pick: "largest" });
-      this.#work();
-    };
-    const several = code === "multiple_faces";
-    const reason = h("span", several ? `The photo shows ${boxes.length} faces.` : prose(detail));
-    const row = h("li", h("bdi", entry.path), reason, several && button("Use the largest face", useLargest));
-    this.#refusals.append(row);
+  #fail(batch, error) {
+    if (error.code !== "subject_not_found")
+      return this.#settle(batch, { status: "unsent", detail: error.message });
+    const isTheirs = ({ person }) => person?.id === batch[0].person.id;
+    this.orphans += this.entries.filter((entry) => isTheirs(entry) && entry.status === "waiting").length;
+    this.#drop(isTheirs);
   }
+}
 
-  #dropQueue() {
-    for (const { files } of this.#queue.splice(0)) this.#tally.total -= files.length;
-    this.#show();
-  }
-
-  #show() {
-    const { total, added, known, refused } = this.#tally;
-    const [busy, sent] = [this.#running > 0, added + known + refused];
-    const outcome = `${count(added, "face")} enrolled`;
-    const unlisted = refused > LISTED_REFUSALS && ` (the first ${number(LISTED_REFUSALS)} are listed)`;
-    fill(this.#title, busy ? `Enrolling: ${number(sent)} of ${count(total, "file")}` : outcome);
-    fill(
-      this.#summary,
-      `${number(added)} new · ${number(known)} already enrolled · ${number(refused)} refused`,
-      unlisted,
-    );
-    Object.assign(this.#progress, { max: total || 1, value: sent, hidden: !busy });
-    this.element.hidden = false;
-    this.#stop.hidden = !busy;
-    this.#onward.hidden = busy;
-    (busy ? addEventListener : removeEventListener)("beforeunload", warnOfLeaving);
-    if (!busy && !this.element.isConnected) toast(`${outcome}, ${number(refused)} refused.`);
-  }
+/** A collection has one upload to each of the destinations in destinations.js. */
+export function uploadsOf(collection, destination) {
+  const isIt = (uploads) => uploads.collectionId === collection.id && uploads.destination === destination;
+  if (!all.some(isIt)) all.push(new Uploads(collection, destination));
+  return all.find(isIt);
 }

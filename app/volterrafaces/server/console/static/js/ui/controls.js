@@ -1,6 +1,6 @@
 // Buttons, fields and forms.
 
-import { isAbort } from "../api.js";
+import { isAbort } from "../errors.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { prose, toast } from "./states.js";
@@ -16,6 +16,19 @@ async function whileBusy(element, work, report) {
   } finally {
     element.ariaBusy = null;
   }
+}
+
+/** A double-click's second click must not press what the first one brought under the pointer. */
+export function ignoreStrayClicks() {
+  let first = null;
+  const listener = (event) => {
+    const control = event.target.closest("button, a");
+    if (event.detail < 2) first = control;
+    if (!control || control === first) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener("click", listener, { capture: true });
 }
 
 /** A button whose action may take time or fail. `tone` is "primary" or "danger". */
@@ -48,10 +61,10 @@ export function field(label, control, hint) {
 }
 
 /** `choices` are [value, label] pairs. */
-export const select = (name, choices, chosen) =>
+export const select = (name, choices, chosen, attributes) =>
   h(
     "select",
-    { name },
+    { name, ...attributes },
     choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
   );
 

@@ -3,14 +3,12 @@
 import { button, form, submit } from "./controls.js";
 import { h } from "./dom.js";
 
+let dialogs = 0;
+
 /** Opens a dialog, which the Escape key or leaving the page closes. */
 export function openDialog(title, ...content) {
-  const dialog = h(
-    "dialog",
-    { "aria-labelledby": "dialog-title" },
-    h("h2", { id: "dialog-title" }, title),
-    content,
-  );
+  const id = `dialog-${++dialogs}`;
+  const dialog = h("dialog", { "aria-labelledby": id }, h("h2", { id }, title), content);
   const leave = () => dialog.close();
   addEventListener("hashchange", leave);
   dialog.addEventListener("close", () => {
@@ -34,4 +32,5 @@ export function ask({ title, body, verb, tone, action }) {
     submit(verb, tone),
   );
   const dialog = openDialog(title, form(finish, body, buttons));
+  return dialog;
 }

@@ -1,6 +1,6 @@
 // A list that holds one page at a time, so that its cost does not grow with the gallery.
 
-import { isAbort } from "../api.js";
+import { isAbort } from "../errors.js";
 import { fill, h } from "./dom.js";
 import { failure, loading } from "./states.js";
 
@@ -22,20 +22,12 @@ export function pager({ load, show, none, cursors = [] }) {
     "Next",
   );
   const controls = h("div.row.paging", { hidden: true }, previous, position, next);
-  let following = null;
-  let latest = 0;
+  let [following, shown, latest, settled] = [null, null, 0, 0];
 
-  async function reload() {
-    const attempt = ++latest;
-    content.ariaBusy = "true";
-    const page = await load(cursors.at(-1)).catch((error) => ({ error }));
-    if (attempt !== latest || (page.error && isAbort(page.error))) return;
-    content.ariaBusy = null;
-    if (page.error) return fill(content, failure(page.error, reload));
-    if (!page.items.length && cursors.pop()) return reload();
-    const hadFocus = content.contains(document.activeElement);
+  function draw(page) {
+    const focused = content.contains(document.activeElement) && document.activeElement;
     fill(content, page.items.length ? show(page.items) : none());
-    if (hadFocus) content.focus({ preventScroll: true });
+    if (focused) (focused.isConnected ? focused : content).focus({ preventScroll: true });
     following = page.next_cursor;
     previous.disabled = !cursors.length;
     next.disabled = !following;
@@ -43,12 +35,30 @@ export function pager({ load, show, none, cursors = [] }) {
     fill(position, `Page ${cursors.length + 1}`);
   }
 
+  async function fetchPage(quietly) {
+    const attempt = ++latest;
+    if (!quietly) content.ariaBusy = "true";
+    const page = await load(cursors.at(-1)).catch((error) => ({ error }));
+    if (attempt !== latest || (page.error && isAbort(page.error))) return;
+    settled = attempt;
+    content.ariaBusy = null;
+    if (quietly && (page.error || JSON.stringify(page) === shown)) return;
+    shown = JSON.stringify(page);
+    if (page.error) fill(content, failure(page.error, reload));
+    else if (!page.items.length && cursors.pop()) await reload();
+    else draw(page);
+  }
+
+  const reload = () => fetchPage(false);
+  /** Draws the page again only if it has changed. */
+  const renew = () => settled === latest && fetchPage(true);
+
   async function turn(move) {
     if (content.ariaBusy) return;
     move();
     await reload();
     content.focus({ preventScroll: true });
-    content.scrollIntoView({ block: "nearest" });
+    (content.closest("dialog, section") ?? document.body).scrollIntoView();
   }
 
   function restart() {
@@ -57,22 +67,40 @@ export function pager({ load, show, none, cursors = [] }) {
   }
 
   reload();
-  return { element: h("div", content, controls), reload, restart };
+  return { element: h("div", content, controls), reload, renew, restart };
 }
 
-export function searchBox(onsearch, attributes) {
-  let timer;
-  const oninput = ({ target }) => {
-    clearTimeout(timer);
-    timer = setTimeout(() => onsearch(target.value.trim()), 200);
+/** A `show` that keeps the elements of items that have not changed, with their pictures and their state. */
+export function listOf(selector, render) {
+  let kept = new Map();
+  return (items) => {
+    const keys = items.map((item) => JSON.stringify(item));
+    kept = new Map(keys.map((key, index) => [key, kept.get(key) ?? render(items[index])]));
+    return h(selector, [...kept.values()]);
   };
-  const label = "Search by name";
-  return h("input", {
+}
+
+/** Calls `onsearch(text, entered)` when the typing pauses, and at once on Enter, which never submits a form. */
+export function searchBox(onsearch, { label = "Search by name", value } = {}) {
+  let timer;
+  const search = (delay) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => onsearch(input.value.trim(), !delay), delay);
+  };
+  const onkeydown = (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    if (!event.repeat) search(0);
+  };
+  const input = h("input", {
     type: "search",
     maxlength: 255,
+    autocomplete: "off",
     placeholder: label,
     "aria-label": label,
-    oninput,
-    ...attributes,
+    value,
+    oninput: () => search(200),
+    onkeydown,
   });
+  return input;
 }

@@ -57,7 +57,9 @@ export function picture(kind, alt, fetchBlob, fallback = () => icon("warning")) 
   return frame;
 }
 
-export function thumbnail(api, faceId, alt = "") {
-  if (!faceId) return h("span.picture.face", icon("person"));
-  return picture("face", alt, () => api.get(`/faces/${faceId}/thumbnail`, { size: 224 }));
-}
+const small = (api, path, alt) => picture("face", alt, () => api.get(`${path}/thumbnail`, { size: 224 }));
+
+export const thumbnail = (api, faceId, alt = "") =>
+  faceId ? small(api, `/faces/${faceId}`, alt) : h("span.picture.face", icon("person"));
+
+export const unsortedThumbnail = (api, faceId) => small(api, `/unsorted/${faceId}`, "");

@@ -19,9 +19,10 @@ export function failure(error, retry) {
   return state;
 }
 
-/** `tone` is "info", "warning" or "danger". */
-export const banner = (tone, text, action) =>
-  h(`div.banner.${tone}`, icon(tone === "info" ? "info" : "warning"), h("p", text), action);
+const SYMBOLS = { info: "info", done: "check", warning: "warning", danger: "warning" };
+
+export const banner = (tone, text, ...actions) =>
+  h(`div.banner.${tone}`, icon(SYMBOLS[tone]), h("p", text), actions);
 
 export function toast(text, tone = "done") {
   const element = h(`div.toast.${tone}`, { onclick: () => element.remove() }, text);

@@ -1,72 +1,65 @@
 // The gallery check: doubtful labels, each beside its fix.
 
+import {
+  confirmFaceDeletion,
+  confirmMerge,
+  confirmMove,
+  doubtedFace,
+  samples,
+} from "../parts/corrections.js";
 import { button, heading, linkButton } from "../ui/controls.js";
 import { fill, h, named } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { pager } from "../ui/pager.js";
-import { thumbnail } from "../ui/pictures.js";
 import { banner, empty, toast } from "../ui/states.js";
 import { isOpen } from "../watch.js";
-import { deleteFace } from "./person.js";
+import { trainOnce } from "./training.js";
 
-const SAMPLES = 3;
-
-/** A few of a person's faces, to judge by. */
-function samples({ api, to }, id, name, except) {
-  const strip = h("div.strip");
-  api.get("/faces", { subject_id: id, limit: SAMPLES + 1 }).then(
-    ({ items }) =>
-      fill(
-        strip,
-        items
-          .filter((face) => face.id !== except)
-          .slice(0, SAMPLES)
-          .map((face) => thumbnail(api, face.id)),
-      ),
-    () => fill(strip, thumbnail(api, null)),
-  );
-  return h("figure", strip, h("figcaption", h("a", { href: to("people", id) }, named(name))));
-}
+/** The two people whom a finding is about. */
+const peopleOf = (found) => [
+  { id: found.subject_id, name: found.subject },
+  { id: found.other_subject_id, name: found.other_subject },
+];
+const facesOf = ({ api, to }, person, except) =>
+  samples(api, person, { except, href: to("people", person.id) });
+const bold = (person) => h("strong", named(person.name));
 
 const finding = (text, pictures, ...fixes) =>
   h("li.card.finding", h("p", text), h("div.row.samples", pictures), h("div.row", fixes));
 
 function mislabelled(place, found, fixed) {
   const { api } = place;
-  const { face_id, subject, subject_id, other_subject, other_subject_id } = found;
-  const move = () =>
-    api.patch(`/faces/${face_id}`, { subject_id: other_subject_id }).then(() => fixed("Moved."));
+  const [owner, other] = peopleOf(found);
+  const move = () => confirmMove(api, found.face_id, other, () => fixed("Moved."));
   return finding(
-    ["A face of ", h("strong", named(subject)), " looks like ", h("strong", named(other_subject)), "."],
-    [
-      h("figure.doubted", h("div.strip", thumbnail(api, face_id)), h("figcaption", "This face")),
-      samples(place, subject_id, subject, face_id),
-      samples(place, other_subject_id, other_subject),
-    ],
-    button(h("span", "Move to ", named(other_subject)), move, { tone: "primary" }),
-    button("Delete the face", () => deleteFace(api, face_id, () => fixed("Deleted."))),
+    ["A face of ", bold(owner), " looks like ", bold(other), "."],
+    [doubtedFace(api, found.face_id), facesOf(place, owner, found.face_id), facesOf(place, other)],
+    button(h("span", "Move to ", named(other.name)), move, { tone: "primary" }),
+    button("Delete the face", () => confirmFaceDeletion(api, found.face_id, () => fixed("Deleted."))),
   );
 }
 
-function samePerson(place, { subject, subject_id, other_subject, other_subject_id }, fixed) {
-  const merge = (from, into, name) =>
-    button(h("span", "Merge into ", named(name)), () =>
-      place.api.post(`/subjects/${from}/merge`, { into }).then(() => fixed("Merged.")),
+function samePerson(place, found, fixed) {
+  const [one, other] = peopleOf(found);
+  const merge = (from, into) =>
+    button(h("span", "Merge into ", named(into.name)), () =>
+      confirmMerge(place.api, from, into, () => fixed("Merged.")),
     );
   return finding(
-    [h("strong", named(subject)), " and ", h("strong", named(other_subject)), " look like one person."],
-    [samples(place, subject_id, subject), samples(place, other_subject_id, other_subject)],
-    merge(other_subject_id, subject_id, subject),
-    merge(subject_id, other_subject_id, other_subject),
+    [bold(one), " and ", bold(other), " look like one person."],
+    [facesOf(place, one), facesOf(place, other)],
+    merge(other, one),
+    merge(one, other),
   );
 }
 
-function needsPhotos(place, { subject, subject_id }) {
+function needsPhotos(place, found) {
+  const [person] = peopleOf(found);
   return finding(
-    [h("strong", named(subject)), " has too few photos to be named reliably."],
-    samples(place, subject_id, subject),
-    linkButton("Add faces", place.to("enroll", subject_id), { icon: "plus" }),
+    [bold(person), " has too few photos to be named reliably."],
+    facesOf(place, person),
+    linkButton("Add faces", place.to("enroll", person.id), { icon: "plus" }),
   );
 }
 
@@ -97,9 +90,9 @@ function sections(place) {
 }
 
 export function check(place) {
-  const { api, watch, signal } = place;
+  const { watch, signal } = place;
   const [stale, content] = [h("div.notices"), h("div.stack.loose")];
-  const train = () => api.post("/trainings").then(() => watch.refresh());
+  const train = () => trainOnce(place);
   const unchecked = () =>
     empty("check", "Not checked yet", "Each training tests the faces against one another.");
   watch.follow(

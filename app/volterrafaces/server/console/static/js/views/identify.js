@@ -1,139 +1,141 @@
-// Identifying an upload or the webcam.
+// Identifying photos or the webcam.
 
-import { isAbort } from "../api.js";
-import { answerCard, caption, evidence, placeOf } from "../parts/answers.js";
+import { collectionClient } from "../api.js";
+import { isAbort } from "../errors.js";
+import { caption } from "../parts/answers.js";
 import { CROPS_ONLY, openCamera } from "../parts/camera.js";
-import { acceptDrops, chooser } from "../parts/files.js";
+import { acceptDrops, chooser, clickThrough } from "../parts/files.js";
 import { identifyLive } from "../parts/live.js";
+import { showStill } from "../parts/still.js";
 import { button, field, heading } from "../ui/controls.js";
 import { fill, h, named } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { imageOf } from "../ui/pictures.js";
-import { empty, failure, loading } from "../ui/states.js";
+import { failure, loading, toast } from "../ui/states.js";
 
-const SMALL_FACE = 40;
+const SMALL_FACE = 20;
+const MAX_PHOTOS = 100;
+// Kept while the tab lives, for the way back from another page. The answers are asked for again, since a
+// person may have been renamed or erased meanwhile.
+const kept = { shots: [], shown: null, small: false };
 
-/** The picture with its boxes, and one face's answer at the side. */
-async function identifyStill({ api, to, signal, view, side, announce, query }, file) {
-  fill(view, h("div.card", loading("Identifying")));
-  const asked = query();
-  const [{ faces }, image] = await Promise.all([
-    api.post("/identify", file, { ...asked, explain: true }),
-    // The service reads formats that a browser does not, such as HEIC and PGM.
-    imageOf(file, "The photo to identify").catch(() => null),
-  ]);
-  signal.throwIfAborted();
-  announce(faces);
-
-  const choose = (index) => {
-    boxes.forEach((box, each) => (box.ariaPressed = String(each === index)));
-    fill(side, answerCard(faces[index], to, evidence(api, file, faces[index], index, asked)));
-  };
-  const boxes = faces.map((face, index) => {
-    const onclick = () => choose(index);
-    if (!image) return h("button.button", { onclick }, named(caption(face)));
-    const style = placeOf(face, image.naturalWidth, image.naturalHeight);
-    const low = face.box.y + face.box.height > 0.95 * image.naturalHeight && "low";
-    return h(
-      `button.box.${face.decision}`,
-      { onclick, style, class: low },
-      h("span.tag", named(caption(face))),
-    );
-  });
-  if (image) {
-    // A tall picture must fit the screen, and a small crop is not blown up to fill it.
-    const maxWidth = `min(${(72 * image.naturalWidth) / image.naturalHeight}vh, ${3 * image.naturalWidth}px)`;
-    fill(view, h("div.backdrop", h("div.stage", { style: { maxWidth } }, image, boxes)));
-  } else {
-    fill(view, h("div.card", empty("info", "No preview", "The browser cannot show this format.", boxes)));
-  }
-  if (faces.length > 1) view.append(h("p.muted", `${faces.length} faces. Choose one to see its candidates.`));
-  if (faces.length) choose(0);
-  else
-    fill(
-      side,
-      h("div.card", empty("identify", "No face found", "Try a more frontal photo, or look for small faces.")),
-    );
-}
-
-const invitation = () =>
-  h(
-    "div.dropzone",
-    icon("identify"),
-    h("h2", "Drop or paste a photo"),
-    h("p.muted", "Every face in it gets a name, or an honest “unknown”."),
+const invitation = (choose) =>
+  clickThrough(
+    h(
+      "div.dropzone",
+      icon("identify"),
+      h("h2", "Drop, paste or choose photos"),
+      h("p.muted", "Every face gets a name, or an honest “unknown”."),
+    ),
+    choose,
   );
 
-export function identify({ api, to, detail, signal: leaving, watch }) {
-  const [view, side, tools] = [h("div.stack", invitation()), h("div.stack"), h("div.row")];
+/** Each photo's name, beside who is in it. They are asked about one after another. */
+function reel(answerFor, show, signal) {
+  let turn = Promise.resolve();
+  return kept.shots.map((shot) => {
+    const names = h("small", "…");
+    const summarise = ({ faces }) =>
+      fill(
+        names,
+        faces.length ? faces.map((face, index) => [index > 0 && ", ", named(caption(face))]) : "No face",
+      );
+    turn = turn.then(() => signal.aborted || answerFor(shot).then(summarise, () => fill(names, "Not read")));
+    const pressed = String(shot === kept.shown);
+    return h("button.shot", { "aria-pressed": pressed, onclick: () => show(shot) }, named(shot.path), names);
+  });
+}
+
+export function identify({ name, to, detail, signal: leaving, watch }) {
+  const [shots, view, side, tools] = [h("div.reel"), h("div.stack"), h("div.stack"), h("div.row")];
+  const scene = h("div.scene", view, side);
   const spoken = h("p.unseen", { role: "status" });
-  const small = h("input", { type: "checkbox", onchange: () => again?.() });
+  const answers = new Map();
+  const query = () => ({ min_face: kept.small ? SMALL_FACE : null });
   let current = new AbortController();
-  let again = null;
 
   function announce(faces) {
     const text = faces.map(caption).join(", ") || "No face";
     if (spoken.textContent !== text) fill(spoken, text);
   }
-  const query = () => ({ min_face: small.checked ? SMALL_FACE : null });
+
+  function answerFor(shot) {
+    if (!answers.has(shot))
+      answers.set(
+        shot,
+        collectionClient(name, leaving).send("/identify", shot.file, { ...query(), explain: true }),
+      );
+    return answers.get(shot);
+  }
 
   /** Ends what is on show, which turns the camera off, and starts `work`. */
-  async function run(work) {
+  async function run(work, retry) {
     current.abort();
     const signal = AbortSignal.any([leaving, (current = new AbortController()).signal]);
-    again = null;
     fill(side);
-    fill(tools, watch?.collection.framing !== "crops" && useWebcam);
+    fill(tools, kept.shown && clear, watch?.collection.framing !== "crops" && useWebcam);
+    fill(shots, kept.shots.length > 1 && reel(answerFor, still, signal));
     try {
-      await work({ api, to, signal, view, side, announce, query });
+      await work({ api: collectionClient(name, signal), to, signal, view, side, announce });
     } catch (error) {
-      if (isAbort(error) || signal.aborted) return;
-      run(() =>
-        fill(
-          view,
-          h(
-            "div.card",
-            failure(error, () => run(work)),
-          ),
-        ),
-      );
+      if (!isAbort(error) && !signal.aborted) run(() => fill(view, h("div.card", failure(error, retry))));
     }
   }
 
-  function still(file) {
-    run((scene) => identifyStill(scene, file));
-    again = () => still(file);
+  function still(shot) {
+    kept.shown = shot;
+    return run((parts) => {
+      fill(view, h("div.card", loading("Identifying")));
+      return showStill(parts, shot, { answer: answerFor(shot), query: query(), taught: afresh });
+    }, afresh);
   }
 
-  async function live(scene) {
+  function afresh() {
+    answers.clear();
+    if (kept.shown) still(kept.shown);
+  }
+
+  async function take(files) {
+    if (files.length > MAX_PHOTOS) return toast(`Identify takes ${MAX_PHOTOS} photos at a time.`, "danger");
+    answers.clear();
+    kept.shots = files;
+    await still(files[0]);
+    // On a phone the answer stands under the photo.
+    if (side.getBoundingClientRect().top > view.getBoundingClientRect().top) scene.scrollIntoView();
+  }
+
+  async function film(parts) {
     if (watch?.collection.framing === "crops") throw new Error(CROPS_ONLY);
     fill(view, h("div.card", loading("Waiting for the camera")));
-    const camera = await openCamera(scene.signal);
-    const freeze = button("Freeze and explain", async () => still(await camera.frame()));
+    const camera = await openCamera(parts.signal);
+    const freeze = button("Freeze and explain", async () => take([{ file: await camera.frame() }]));
     fill(tools, freeze, button("Stop the camera", rest));
     freeze.focus({ preventScroll: true });
-    await identifyLive({ ...scene, camera });
+    await identifyLive({ ...parts, camera, query });
   }
 
-  const rest = () => run(() => fill(view, invitation()));
-  const useWebcam = button("Use the webcam", () => void run(live), { icon: "camera" });
-  const take = ([{ file }]) => still(file);
-  const paste = ({ clipboardData: { files } }) => files.length && still(files[0]);
-  acceptDrops(view, leaving, take);
-  addEventListener("paste", paste, { signal: leaving });
-  if (detail === "live") run(live);
-  else rest();
+  function withoutPhotos(work, retry) {
+    Object.assign(kept, { shots: [], shown: null });
+    run(work, retry);
+  }
+  const live = () => withoutPhotos(film, live);
+  const rest = () => withoutPhotos(() => fill(view, invitation(choose)));
+  const useWebcam = button("Use the webcam", live, { icon: "camera" });
+  const clear = button("Clear", rest);
+  const choose = chooser("Choose photos", { multiple: true }, take, { tone: "primary", icon: "upload" });
+  const onchange = ({ target }) => {
+    kept.small = target.checked;
+    afresh();
+  };
+  const small = field(
+    "Look for small faces",
+    h("input", { type: "checkbox", checked: kept.small, onchange }),
+  );
 
-  const choose = chooser("Choose a photo", {}, take, { tone: "primary", icon: "upload" });
-  return [
-    heading(
-      "Identify",
-      "Nothing that you identify is stored.",
-      field("Look for small faces", small),
-      tools,
-      choose,
-    ),
-    h("div.scene", view, side),
-    spoken,
-  ];
+  acceptDrops(view, leaving, take);
+  // The camera is asked for once, so that coming back shows the frame that was frozen.
+  history.replaceState(null, "", to("identify"));
+  if (detail === "live") live();
+  else if (kept.shown) still(kept.shown);
+  else rest();
+  return [heading("Identify", "Photos are not stored.", small, tools, choose), shots, scene, spoken];
 }

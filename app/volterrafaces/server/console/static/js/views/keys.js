@@ -1,6 +1,7 @@
 // Creating and revoking keys.
 
 import { service } from "../api.js";
+import { refreshNames } from "../directory.js";
 import { session } from "../session.js";
 import { button, field, heading, select, table } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
@@ -15,7 +16,10 @@ const ROLES = [
   ["admin", "admin: also manages collections and keys"],
 ];
 
-function secret(key) {
+// New keys, until each is dismissed or revoked. They outlast the page, since they cannot be shown again.
+const secrets = new Map();
+
+function secret({ key, label }, dismiss) {
   const input = h("input.secret", {
     readonly: true,
     value: key,
@@ -28,13 +32,14 @@ function secret(key) {
     button("Copy", () => navigator.clipboard.writeText(key).then(() => toast("Copied.")));
   const words = h(
     "div",
-    h("h2", "Copy the key now"),
+    h("h2", "Copy the key", label && [" for ", named(label)], " now"),
     h("p.muted", "Only its hash is stored, so it is never shown again."),
   );
-  return h("section.card.stack.fresh", words, h("div.row.tight", input, copy));
+  return h("section.card.stack.fresh", words, h("div.row.tight", input, copy, button("Dismiss", dismiss)));
 }
 
-function create(names, created) {
+async function create(created) {
+  const names = await refreshNames();
   const collections = [["", "All collections"], ...names.map((name) => [name, `Only ${name}`])];
   ask({
     title: "New key",
@@ -66,12 +71,24 @@ function revoke(key, revoked) {
   });
 }
 
-export function keys({ names }) {
+export function keys() {
   const fresh = h("div.notices", { role: "status" });
-  const changed = (key) => {
-    fill(fresh, key && secret(key.key));
+  const showSecrets = () =>
+    fill(
+      fresh,
+      [...secrets.values()].map((key) => secret(key, () => drop(key))),
+    );
+  const drop = (key) => {
+    secrets.delete(key.id);
+    showSecrets();
     return list.reload();
   };
+  const created = (key) => {
+    secrets.set(key.id, key);
+    showSecrets();
+    return list.reload();
+  };
+  showSecrets();
   const row = (key) => [
     h("strong", named(key.label ?? `Key ${key.id.slice(0, 8)}`)),
     h("span.badge", key.role),
@@ -79,7 +96,7 @@ export function keys({ names }) {
     moment(key.created_at),
     h(
       "div.row.end",
-      button("Revoke", () => revoke(key, changed), { tone: "caution" }),
+      button("Revoke", () => revoke(key, () => drop(key)), { tone: "caution" }),
     ),
   ];
   const list = pager({
@@ -88,7 +105,7 @@ export function keys({ names }) {
     none: () =>
       empty("keys", "No keys yet", "Give each program its own key, with the least role that it needs."),
   });
-  const add = button("New key", () => create(names, changed), { tone: "primary", icon: "plus" });
+  const add = button("New key", () => create(created), { tone: "primary", icon: "plus" });
   return [
     heading("Keys", "The configured admin key is not listed, and cannot be revoked here.", add),
     fresh,

@@ -1,12 +1,13 @@
 // One person: their faces, and everything that can be done to them.
 
+import { confirmFaceDeletion, confirmMerge, confirmMove } from "../parts/corrections.js";
 import { askForPerson } from "../parts/person-picker.js";
 import { go } from "../routes.js";
 import { button, field, heading, linkButton } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { h, named } from "../ui/dom.js";
 import { count, moment } from "../ui/format.js";
-import { pager } from "../ui/pager.js";
+import { listOf, pager } from "../ui/pager.js";
 import { thumbnail } from "../ui/pictures.js";
 import { banner, empty, toast } from "../ui/states.js";
 
@@ -31,17 +32,13 @@ function rename({ api }, subject) {
   });
 }
 
-function merge({ api, to }, subject) {
-  askForPerson(api, {
+async function merge({ api, to }, subject) {
+  const into = await askForPerson(api, {
     title: ["Merge ", named(subject.name), " into…"],
-    text: "The person you choose takes the faces and keeps their name. This cannot be undone.",
-    verb: "Merge",
+    intro: h("p.muted", "The person you choose takes the faces and keeps their name."),
     except: subject.id,
-    async action(into) {
-      await api.post(`/subjects/${subject.id}/merge`, { into });
-      finish("Merged.", to("people", into));
-    },
   });
+  if (into) confirmMerge(api, subject, into, () => finish("Merged.", to("people", into.id)));
 }
 
 function erase({ api, to }, subject) {
@@ -60,31 +57,18 @@ function erase({ api, to }, subject) {
   });
 }
 
-/** Asks before it deletes the face, then calls `done`. */
-export function deleteFace(api, id, done) {
-  ask({
-    title: "Delete this face?",
-    body: h(
-      "div.row.tight",
-      thumbnail(api, id),
-      h("p", "The face and the model versions that knew it are erased for good."),
-    ),
-    verb: "Delete",
-    tone: "danger",
-    action: () => api.delete(`/faces/${id}`).then(done),
-  });
-}
-
 function faceTile({ api }, face) {
-  const move = () =>
-    askForPerson(api, {
+  async function move() {
+    const intro = h("div.row.tight", thumbnail(api, face.id), h("p.muted", "Choose whom it really shows."));
+    const owner = await askForPerson(api, {
       title: "Move this face to…",
-      text: "Choose the person whom it really shows.",
-      verb: "Move",
+      intro,
       except: face.subject_id,
-      action: (subject_id) => api.patch(`/faces/${face.id}`, { subject_id }).then(() => finish("Moved.")),
+      orNew: true,
     });
-  const remove = () => deleteFace(api, face.id, () => finish("Deleted."));
+    if (owner) confirmMove(api, face.id, owner, () => finish("Moved."));
+  }
+  const remove = () => confirmFaceDeletion(api, face.id, () => finish("Deleted."));
   return h(
     "li.tile",
     thumbnail(api, face.id, `A face enrolled on ${moment(face.created_at)}`),
@@ -96,22 +80,29 @@ function faceTile({ api }, face) {
   );
 }
 
-export async function person(place) {
-  const { api, to, detail } = place;
-  const subject = await api.get(`/subjects/${detail}`);
+/** A page about the person in the address, who may be gone: Back leads here after a delete or a merge. */
+export async function aboutPerson(place, view) {
+  try {
+    return view(place, await place.api.get(`/subjects/${place.detail}`));
+  } catch (error) {
+    if (error.code !== "subject_not_found") throw error;
+    const onward = linkButton("All people", place.to("people"), { tone: "primary" });
+    return empty("person", "No such person", error.message, onward);
+  }
+}
+
+export function person(place, subject) {
+  const { api, to } = place;
   const toggle = async () => {
     await api.patch(`/subjects/${subject.id}`, { enabled: !subject.enabled });
     finish(subject.enabled ? "Disabled." : "Enabled.");
   };
   const faces = pager({
     load: (cursor) => api.get("/faces", { subject_id: subject.id, cursor, limit: 48 }),
-    show: (items) =>
-      h(
-        "ul.tiles",
-        items.map((face) => faceTile(place, face)),
-      ),
+    show: listOf("ul.tiles", (face) => faceTile(place, face)),
     none: () => empty("camera", "No faces yet", "This person cannot be named until they have one."),
   });
+  place.watch.onPoll(place.signal, faces.renew);
   const metadata = JSON.stringify(subject.metadata, null, 2);
   const facts = `${count(subject.face_count, "face")} · added ${moment(subject.created_at)}`;
   return [

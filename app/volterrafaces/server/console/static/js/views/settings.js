@@ -1,14 +1,86 @@
-// A collection's settings, and deleting it.
+// A collection's settings, its export, and deleting it.
 
+import { exportCollection, importCollection } from "../parts/archives.js";
 import { go } from "../routes.js";
-import { button, field, form, heading, submit } from "../ui/controls.js";
+import { button, field, form, heading, linkButton, submit } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
-import { h } from "../ui/dom.js";
+import { fill, h } from "../ui/dom.js";
 import { count, headcount, moment } from "../ui/format.js";
-import { toast } from "../ui/states.js";
+import { banner, toast } from "../ui/states.js";
 import { engineSelect } from "./collections.js";
 
-const FRAMINGS = { photos: "Holds photos", crops: "Holds face crops", null: "Takes photos or face crops" };
+const FRAMINGS = { photos: "Holds photos", crops: "Holds face crops" };
+const scaled = (value, factor) => Number((value * factor).toPrecision(12));
+
+// Each setting's control, with the ways between its value and the API's.
+const choice = (control) => ({
+  control,
+  read: () => control.value,
+  show: (value) => (control.value = value),
+});
+const tick = (control) => ({
+  control,
+  read: () => control.checked,
+  show: (value) => (control.checked = value),
+});
+const percentage = (control) => ({
+  control,
+  read: () => scaled(control.value, 0.01),
+  show: (value) => (control.value = scaled(value, 100)),
+});
+
+const editors = () => ({
+  engine: {
+    ...choice(engineSelect()),
+    label: "Engine",
+    hint: "A new engine trains on the stored faces. The current model answers meanwhile.",
+  },
+  false_match_rate: {
+    ...percentage(h("input", { type: "number", min: 0.01, max: 50, step: "any", required: true })),
+    label: "False-match rate, in percent",
+    hint: "The share of strangers' faces that may be given a name. Lower is stricter, and names fewer enrolled people too.",
+  },
+  auto_train: {
+    ...tick(h("input", { type: "checkbox" })),
+    label: "Train automatically",
+    hint: "Once changes to the gallery pause. A deletion always starts a training.",
+  },
+});
+
+/** Sends only what was edited here. The other fields follow what is saved elsewhere. */
+function settingsForm({ api, watch, signal }) {
+  const fields = Object.entries(editors());
+  const edited = new Set();
+  for (const [name, { control, show }] of fields) {
+    control.addEventListener("input", () => edited.add(name));
+    watch.follow(
+      signal,
+      ({ collection }) => collection[name],
+      (value) => edited.has(name) || show(value),
+    );
+  }
+  async function save() {
+    const changes = fields.filter(([name]) => edited.has(name)).map(([name, { read }]) => [name, read()]);
+    if (changes.length) await api.patch("", Object.fromEntries(changes));
+    for (const [name] of changes) edited.delete(name);
+    toast("Saved.");
+    await watch.refresh();
+  }
+  const controls = fields.map(([, { label, control, hint }]) => field(label, control, hint));
+  return form(save, controls, h("div.row", submit("Save")));
+}
+
+function pin({ watch, signal, to }) {
+  const element = h("div.notices.narrow");
+  const words = (version) =>
+    `Pinned to version ${version}. No training starts by itself until you train again.`;
+  watch.follow(
+    signal,
+    ({ collection }) => collection.pinned && words(collection.model_version),
+    (text) => fill(element, text && banner("warning", text, linkButton("See training", to("training")))),
+  );
+  return element;
+}
 
 function erase({ api, watch }) {
   const { name, subject_count, face_count } = watch.collection;
@@ -22,54 +94,33 @@ function erase({ api, watch }) {
     verb: "Delete",
     tone: "danger",
     async action({ typed }) {
-      if (typed !== name) throw new Error("That is not the collection's name.");
-      await api.delete("");
+      if (typed.trim() !== name) throw new Error("That is not the collection's name.");
       watch.stop();
+      await api.delete("").catch((error) => watch.refresh().then(() => Promise.reject(error)));
       toast(`Deleted ${name}.`);
       go("#/");
     },
   });
 }
 
+const offer = (title, text, ...actions) =>
+  h("section.card.narrow.heading", h("div", h("h2", title), h("p.muted", text)), h("div.row", actions));
+
 export function settings(place) {
-  const { api, watch } = place;
-  const { name, engine, false_match_rate, auto_train, framing, created_at } = watch.collection;
-  const value = Number((100 * false_match_rate).toPrecision(12));
-  const save = async (values) => {
-    const rate = Number((values.rate / 100).toPrecision(12));
-    await api.patch("", {
-      engine: values.engine,
-      false_match_rate: rate,
-      auto_train: "auto_train" in values,
-    });
-    toast("Saved.");
-    await watch.refresh();
-  };
-  const fields = form(
-    save,
-    field(
-      "Engine",
-      engineSelect(engine),
-      "A new engine trains on the stored faces. The current model answers meanwhile.",
-    ),
-    field(
-      "False-match rate, in percent",
-      h("input", { type: "number", name: "rate", min: 0.01, max: 50, step: "any", required: true, value }),
-      "The share of strangers' faces that may be given a name. Lower is stricter, and names fewer enrolled people too.",
-    ),
-    field(
-      "Train automatically",
-      h("input", { type: "checkbox", name: "auto_train", checked: auto_train }),
-      "Once changes to the gallery pause. A deletion always starts a training.",
-    ),
-    h("div.row", submit("Save")),
-  );
+  const { name, framing, created_at, subject_count } = place.watch.collection;
   return [
     heading("Settings", `${name} · ${FRAMINGS[framing]} · created ${moment(created_at)}`),
-    h("section.card.narrow", fields),
-    h(
-      "section.card.narrow.heading",
-      h("div", h("h2", "Delete this collection"), h("p.muted", "Its people, faces and models are erased.")),
+    pin(place),
+    h("section.card.narrow", settingsForm(place)),
+    offer(
+      "Export and import",
+      "A ZIP of the people, their faces and these settings.",
+      button("Export", () => exportCollection(name), { icon: "download" }),
+      button("Import", () => importCollection(subject_count ? "" : name), { icon: "upload" }),
+    ),
+    offer(
+      "Delete this collection",
+      "Its people, faces and models are erased.",
       button("Delete collection", () => erase(place), { tone: "caution" }),
     ),
   ];

@@ -1,12 +1,11 @@
 // Training, and the model versions that it left.
 
-import { report } from "../parts/report.js";
-import { may } from "../session.js";
+import { report, verdict } from "../parts/report.js";
 import { button, heading, table } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { count, moment, percent } from "../ui/format.js";
 import { pager } from "../ui/pager.js";
-import { banner, empty, prose, toast } from "../ui/states.js";
+import { empty, toast } from "../ui/states.js";
 import { isOpen } from "../watch.js";
 
 const REASONS = {
@@ -17,8 +16,10 @@ const REASONS = {
   auto: "The gallery changed.",
 };
 
-function standing({ collection, job }) {
-  if (isOpen(job)) return [job.status === "queued" ? "Waiting to start" : "Training", REASONS[job.reason]];
+function standing({ collection, job, another }) {
+  if (job?.status === "queued") return ["Waiting to start", REASONS[job.reason]];
+  if (isOpen(job))
+    return ["Training", [REASONS[job.reason], another && " Another training waits behind it."]];
   const changes = collection.changes_since_training;
   const cancelled = job?.status === "cancelled" ? "The last training was cancelled. " : "";
   if (collection.pinned) {
@@ -30,6 +31,15 @@ function standing({ collection, job }) {
   if (!changes) return ["Up to date", `${cancelled}Nothing has changed since the last training.`];
   const next = collection.auto_train ? "A training will start by itself." : "Automatic training is off.";
   return [`${count(changes, "change")} since the last training`, cancelled + next];
+}
+
+const isRunning = ({ job }) => job?.status === "running";
+
+/** A request made during a training would queue a second one behind it. */
+export async function trainOnce({ api, watch }) {
+  await watch.refresh();
+  if (!isRunning(watch)) await api.post("/trainings");
+  await watch.refresh();
 }
 
 function status({ api, watch, signal }) {
@@ -50,17 +60,6 @@ function status({ api, watch, signal }) {
     },
   );
   return h("section.card.stack", words, progress);
-}
-
-function advice({ api, watch }, model) {
-  if (!model?.report?.advice || watch.collection.engine === "hybrid") return null;
-  const useHybrid = async () => {
-    await api.patch("", { engine: "hybrid" });
-    toast("Switched to hybrid. The current model answers until the training is done.");
-    await watch.refresh();
-  };
-  const action = may("admin") && button("Switch to hybrid", useHybrid, { tone: "primary" });
-  return banner("warning", prose(model.report.advice), action);
 }
 
 function versions({ api, watch }, models, showReport) {
@@ -90,14 +89,14 @@ function versions({ api, watch }, models, showReport) {
 
 export function training(place) {
   const { api, watch, signal } = place;
-  const [advised, details] = [h("div.notices"), h("section.stack", { tabindex: -1 })];
+  const [summary, details] = [h("div.notices"), h("section.stack", { tabindex: -1 })];
   const showReport = (model) => fill(details, report(api, model));
   let list;
   const history = {
     load: (cursor) => api.get("/models", { cursor, limit: 20 }),
     show(models) {
       const active = models.find((model) => model.active);
-      fill(advised, advice(place, active));
+      fill(summary, active && verdict(active));
       showReport(active ?? models[0]);
       return versions(place, models, showReport);
     },
@@ -109,9 +108,8 @@ export function training(place) {
     ({ collection }) => [collection.model_version, collection.engine, collection.erasure_pending],
     () => (list ? list.restart() : (list = pager(history))),
   );
-  const train = button("Train now", () => api.post("/trainings").then(() => watch.refresh()), {
-    tone: "primary",
-  });
+  const train = button("Train now", () => trainOnce(place), { tone: "primary" });
+  watch.follow(signal, isRunning, (running) => (train.hidden = running));
   const subtitle = "People can be named as soon as they are enrolled. Training fits the model to them.";
-  return [heading("Training", subtitle, train), advised, status(place), list.element, details];
+  return [heading("Training", subtitle, train), summary, status(place), list.element, details];
 }

@@ -3,7 +3,7 @@
 import { CROPS_ONLY } from "../parts/camera.js";
 import { capture } from "../parts/capture.js";
 import { go } from "../routes.js";
-import { field, form, linkButton, submit } from "../ui/controls.js";
+import { field, form, heading, linkButton, submit } from "../ui/controls.js";
 import { fill, h, named } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { empty } from "../ui/states.js";
@@ -18,7 +18,7 @@ export function welcome(place) {
   const { to, watch } = place;
   if (watch.collection.framing === "crops") {
     const add = linkButton("Enroll from files", to("enroll"), { tone: "primary" });
-    return empty("people", "Nobody is enrolled yet", CROPS_ONLY, add);
+    return [heading("People"), empty("people", "Nobody is enrolled yet", CROPS_ONLY, add)];
   }
   const start = ({ subject }) => {
     const done = (faces) => go(faces.length ? to("identify", "live") : to("people"));
@@ -37,7 +37,12 @@ export function welcome(place) {
     h("div", h("h1", "Start with your own face"), h("p.muted", "Nobody is enrolled in this collection yet.")),
     h("ol.steps", STEPS.map(step)),
     h("div.card", form(start, field("Your name", name), submit([icon("camera"), "Start the camera"]))),
-    h("p.muted", "No camera? ", h("a", { href: to("enroll") }, "Enroll from photos or folders"), "."),
+    h(
+      "p.muted",
+      "No camera? Drop photos here, or ",
+      h("a", { href: to("enroll") }, "choose photos or folders"),
+      ".",
+    ),
     h("small", "Pictures go only to this service, and you can delete them at any time."),
   );
   return element;
