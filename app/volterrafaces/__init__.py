@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from volterrafaces.answers import Comparison, Detection, Identification, IdentifiedFace, VerifiedFace
+    from volterrafaces.client import Client
     from volterrafaces.errors import ProductError
     from volterrafaces.estimator import VolterrafacesClassifier
     from volterrafaces.imaging.types import Box
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Box",
+    "Client",
     "Comparison",
     "Detection",
     "Identification",
@@ -24,6 +26,7 @@ __all__ = [
 
 _MODULES = {
     "Box": "imaging.types",
+    "Client": "client",
     "ProductError": "errors",
     "Recognizer": "recognizer",
     "VolterrafacesClassifier": "estimator",

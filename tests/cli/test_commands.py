@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import resource
+import shutil
 import signal
 import socket
 import stat
@@ -82,6 +83,13 @@ def face_counts(collection):
     return {subject["name"]: subject["face_count"] for subject in collection.items("/subjects")}
 
 
+def test_the_client_loads_no_server_and_no_decoder():
+    script = "import sys, volterrafaces; volterrafaces.Client; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    heavy = {"volterrafaces.server", "volterrafaces.cli", "PIL", "cv2", "numba", "scipy", "openvino"}
+    assert not heavy & set(loaded.split())
+
+
 def test_help_loads_nothing_heavy(shell):
     script = "import sys, volterrafaces.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
@@ -111,7 +119,7 @@ def test_enroll_never_guesses_several_people_into_one(shell, fresh):
     assert face_counts(fresh) == {"ada": 2}
 
 
-def test_enroll_goes_by_a_sample_and_names_what_it_refuses(shell, fresh):
+def test_enroll_takes_photos_and_crops_and_names_what_it_refuses(shell, fresh):
     shell.write(
         {"p/ada/0.png": orl(1, 1), "p/ada/1.png": orl_photo((1, 2)), "p/ada/2.png": orl_photo((1, 3))}
     )
@@ -130,6 +138,20 @@ def test_enroll_goes_by_a_sample_and_names_what_it_refuses(shell, fresh):
     shell.run("enroll", "p/bob/two.png", "--subject", "Bob B", "--pick", "largest", "-c", fresh.name)
     assert face_counts(fresh)["Bob B"] == 1
     assert "--subject" in shell.fails("enroll", "p/bob", "-c", fresh.name)
+
+
+@pytest.mark.parametrize("source", ["hr", "hr.zip"])
+def test_enroll_takes_names_from_files_or_a_level_when_told(shell, fresh, source):
+    shell.write({"hr/Staff/Ada Lovelace.png": orl(1, 1), "hr/Staff/Bob Ray.png": orl(2, 1)})
+    shutil.make_archive(shell.folder / "hr", "zip", shell.folder / "hr")
+    Collection.create(fresh.http, name=fresh.name)
+    assert "--names-from-files" in shell.fails("enroll", source, "-c", fresh.name)
+    shell.run("enroll", source, "--names-from-files", "-c", fresh.name)
+    assert face_counts(fresh) == {"Ada Lovelace": 1, "Bob Ray": 1}
+
+    other = Collection.create(fresh.http)
+    shell.run("enroll", source, "--person-level", 1, "-c", other.name)
+    assert face_counts(other) == {"Staff": 2}
 
 
 def test_enroll_sends_a_zip_again_after_a_503(shell, fresh, sqlite_server):
@@ -246,8 +268,8 @@ def test_the_key_file_signs_in_on_this_machine_only(shell, monkeypatch):
         monkeypatch.setenv(variable, value)
     # `connect` only chooses the key, so nothing is sent to these.
     for url in ("https://faces.example", "http://127.0.0.1.example", "http://localhost.example"):
-        with pytest.raises(DeniedError):
-            connect(url)
+        with pytest.raises(DeniedError), connect(url):
+            pass
 
 
 def test_a_service_that_is_down_is_one_line(shell):

@@ -2,15 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Annotated
 
 import typer
 
 from volterrafaces.cli.options import CollectionOption, PickOption, UrlOption
-from volterrafaces.cli.terminal import counted, on_interrupt, progress_bar, say, write_out
+from volterrafaces.cli.terminal import counted, on_interrupt, progress_bar, say, sending, write_out
 from volterrafaces.errors import InvalidError
 
 
@@ -26,43 +24,24 @@ def export(
     url: UrlOption = None,
 ) -> None:
     """Save a collection as a ZIP of its settings, subjects and faces."""
-    from volterrafaces.cli.client import collection_path, connect
+    from volterrafaces.cli.client import connect
 
-    path, target = f"{collection_path(collection)}/export", target or Path(f"{collection}.zip")
+    target = target or Path(f"{collection}.zip")
     to_stdout = str(target) == "-"
     if to_stdout and sys.stdout.isatty():
         raise InvalidError("terminal_output", "A ZIP is not for the terminal. Give a file, or a pipe.")
     if not to_stdout and target.exists() and not (force and target.is_file()):
         raise InvalidError("target_exists", f"{target} exists. Choose a new file, or add --force.")
-    with connect(url) as service, on_interrupt("The export is incomplete."):
+    with connect(url, collection) as client, on_interrupt("The export is incomplete."):
         if to_stdout:
-            for chunk in service.download(path):
+            for chunk in client.archives.download():
                 write_out(chunk)
         else:
-            _save(service.download(path), target)
+            with progress_bar("Exporting", None) as update:
+                client.archives.export(
+                    target, progress=lambda size: update(description=f"Exporting: {size / 1e6:.0f} MB")
+                )
             say(f"Wrote {target} ({target.stat().st_size / 1e6:.1f} MB).")
-
-
-def _save(chunks: Iterator[bytes], target: Path) -> None:
-    """The file appears whole or not at all, and only its owner can read it."""
-    partial = None
-    try:
-        with (
-            NamedTemporaryFile(dir=target.parent, suffix=".partial", delete=False) as file,
-            progress_bar("Exporting", None) as update,
-        ):
-            partial = Path(file.name)
-            for chunk in chunks:
-                file.write(chunk)
-                update(description=f"Exporting: {file.tell() / 1e6:.0f} MB")
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    except OSError as error:
-        raise InvalidError("unwritable", f"Cannot write {target}: {error.strerror}.") from None
-    finally:
-        if partial:
-            partial.unlink(missing_ok=True)
 
 
 def import_(
@@ -85,7 +64,7 @@ def import_(
 
     An export needs a new or empty collection. If it is interrupted, run it again.
     """
-    from volterrafaces.cli.client import collection_path, connect
+    from volterrafaces.cli.client import connect
 
     source = from_compreface or (None if archive else os.environ.get("COMPREFACE_URL"))
     if bool(archive) == bool(source):
@@ -95,17 +74,19 @@ def import_(
 
         if not compreface_key:
             raise typer.BadParameter("Give --compreface-key, or set COMPREFACE_API_KEY.")
-        with connect(url) as service:
-            move_from_compreface(source, compreface_key, service, collection, pick)
+        with connect(url, collection) as client:
+            move_from_compreface(source, compreface_key, client, pick)
     elif archive:
-        with connect(url) as service, on_interrupt("Run the same command to finish the import."):
-            # A wrong key should not cost the whole upload.
-            service.call("GET", "/v1/me")
-            reply = service.send_archive(f"{collection_path(collection)}/import", archive)
-        state = reply["collection"]
+        with (
+            connect(url, collection) as client,
+            on_interrupt("Run the same command to finish the import."),
+            sending(archive) as progress,
+        ):
+            imported = client.archives.restore(archive, progress=progress)
+        state = imported.collection
         say(
-            f"Imported {counted(reply['faces_created'], 'face')}. The collection {collection!r} holds "
-            f"{counted(state['face_count'], 'face')} of {counted(state['subject_count'], 'subject')}."
+            f"Imported {counted(imported.faces_created, 'face')}. The collection {collection!r} holds "
+            f"{counted(state.face_count, 'face')} of {counted(state.subject_count, 'subject')}."
         )
-        if state["changes_since_training"] and not state["auto_train"]:
+        if state.changes_since_training and not state.auto_train:
             say(f"It does not train by itself. Run: volterrafaces train --collection {collection}")

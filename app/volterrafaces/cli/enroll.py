@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,16 +12,13 @@ from volterrafaces.cli.options import (
     JobsOption,
     JsonOption,
     LevelOption,
+    NamesOption,
     PickOption,
     UrlOption,
 )
-from volterrafaces.cli.terminal import on_interrupt
+from volterrafaces.cli.terminal import on_interrupt, sending
 from volterrafaces.datasets.folders import Entry, walk
 from volterrafaces.errors import InvalidError
-
-if TYPE_CHECKING:
-    from volterrafaces.cli.client import Service
-    from volterrafaces.schemas.file_results import FileResult
 
 
 def enroll(
@@ -34,12 +31,11 @@ def enroll(
         str | None, typer.Option(metavar="NAME", help="Take all the files and folders as this one person's.")
     ] = None,
     level: LevelOption = None,
+    names_from_files: NamesOption = False,
     pick: PickOption = None,
     framing: Annotated[
         Literal["photos", "crops"] | None,
-        typer.Option(
-            help="Find the face in each image, or take the image as the face. Else a sample decides."
-        ),
+        typer.Option(help="Find the face in each image, as a new collection does, or take it whole."),
     ] = None,
     jobs: JobsOption = 4,
     as_json: JsonOption = False,
@@ -51,9 +47,12 @@ def enroll(
     command again makes no duplicates.
     """
     from volterrafaces.cli.client import connect
-    from volterrafaces.cli.enrolling import Picture, enroll_pictures, summarise
+    from volterrafaces.cli.enrolling import Picture, enroll_pictures, prepare_collection
+    from volterrafaces.cli.summary import summarise
     from volterrafaces.schemas.file_results import skipped
 
+    if names_from_files and (subject is not None or level):
+        raise typer.BadParameter("--names-from-files goes with neither --subject nor --person-level.")
     if subject is None and len(paths) > 1:
         raise InvalidError(
             "several_folders",
@@ -61,12 +60,22 @@ def enroll(
             "`enroll people`, without /*. For one person's pictures, add --subject NAME.",
         )
     if subject is None and paths[0].is_file() and paths[0].suffix.lower() == ".zip":
-        if level:
-            raise InvalidError("invalid_level", "--person-level is for folders. Unpack the ZIP first.")
-        with connect(url) as service:
-            return summarise(_enroll_zip(service, collection, paths[0], pick, framing), as_json)
+        with connect(url, collection) as client:
+            prepare_collection(client, framing)
+            with (
+                on_interrupt("The service goes on if the whole archive had arrived."),
+                sending(paths[0]) as progress,
+            ):
+                reply = client.archives.enroll(
+                    paths[0],
+                    pick=pick,
+                    person_level=level,
+                    names_from_files=names_from_files,
+                    progress=progress,
+                )
+        return summarise(reply.files, as_json)
     entries = (
-        _people_in(paths[0], level)
+        _people_in(paths[0], level, names_from_files)
         if subject is None
         else [Entry(str(each), subject) for each in files_in(paths)]
     )
@@ -75,32 +84,23 @@ def enroll(
         for entry in entries
         if entry.person is not None
     ]
-    with connect(url) as service:
-        results = enroll_pictures(service, collection, pictures, pick=pick, framing=framing, jobs=jobs)
+    with connect(url, collection) as client:
+        results = enroll_pictures(client, pictures, pick=pick, framing=framing, jobs=jobs)
     rest = [skipped(Entry(label_of(entry.path), skipped=entry.skipped)) for entry in entries if entry.skipped]
     return summarise(results + rest, as_json)
 
 
-def _people_in(folder: Path, level: int | None) -> list[Entry]:
-    found = walk(folder, level) if folder.is_dir() else []
+def _people_in(folder: Path, level: int | None, names_from_files: bool) -> list[Entry]:
+    hint = "For one person's pictures, add --subject NAME."
+    try:
+        found = walk(folder, level, names_from_files) if folder.is_dir() else []
+    except InvalidError as error:
+        if error.code != "no_people":
+            raise
+        raise InvalidError(error.code, f"{error.detail} {hint}") from None
     if all(entry.skipped for entry in found):
-        raise InvalidError(
-            "no_people",
-            f"{folder} holds no folder for each person, as in ada/1.jpg. "
-            "For one person's pictures, add --subject NAME.",
+        wanted = (
+            "picture named after a person" if names_from_files else "folder for each person, as in ada/1.jpg"
         )
+        raise InvalidError("no_people", f"{folder} holds no {wanted}. {hint}")
     return [Entry(str(folder / entry.path), entry.person, entry.skipped) for entry in found]
-
-
-def _enroll_zip(
-    service: "Service", collection: str, archive: Path, pick: str | None, framing: str | None
-) -> "list[FileResult]":
-    from volterrafaces.cli.client import collection_path
-    from volterrafaces.cli.enrolling import prepare_collection
-    from volterrafaces.schemas.file_results import FileResults
-
-    prepare_collection(service, collection, framing)
-    with on_interrupt("The service goes on if the whole archive had arrived."):
-        path = f"{collection_path(collection)}/faces/bulk"
-        reply = service.send_archive(path, archive, **{"pick": pick} if pick else {})
-    return FileResults.model_validate(reply).files

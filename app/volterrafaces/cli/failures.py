@@ -1,19 +1,7 @@
-"""How a call to the service fails, and the exit code of each way."""
+"""The exit code of each way to fail."""
 
 from volterrafaces.cli.terminal import Exit
-from volterrafaces.errors import ProductError
-
-
-class RefusedError(ProductError):
-    """The service answered with a problem."""
-
-    @property
-    def status(self) -> int:
-        return self.extra["status"]
-
-
-class UnreachableError(ProductError):
-    """The service is down, or stayed too busy."""
+from volterrafaces.errors import ProductError, UnavailableError
 
 
 class DeniedError(ProductError):
@@ -21,4 +9,6 @@ class DeniedError(ProductError):
 
 
 def exit_code(error: ProductError) -> Exit:
-    return {UnreachableError: Exit.UNREACHABLE, DeniedError: Exit.DENIED}.get(type(error), Exit.FAILED)
+    if isinstance(error, DeniedError):
+        return Exit.DENIED
+    return Exit.UNREACHABLE if isinstance(error, UnavailableError) else Exit.FAILED

@@ -10,19 +10,18 @@ from uuid import UUID
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from volterrafaces.cli.client import Service, collection_path, is_loopback, parse_url
-from volterrafaces.cli.enrolling import Picture, enroll_pictures, summarise
-from volterrafaces.cli.failures import DeniedError, RefusedError, UnreachableError
+from volterrafaces.cli.enrolling import Picture, enroll_pictures
+from volterrafaces.cli.failures import DeniedError
+from volterrafaces.cli.summary import summarise
+from volterrafaces.client import Client, UnreachableError
+from volterrafaces.client.connection import is_loopback, parse_url
+from volterrafaces.detection.choice import Pick
 from volterrafaces.errors import InvalidError, TooLargeError
 from volterrafaces.imaging.limits import MAX_BYTES
-from volterrafaces.schemas.fields import subject_name
-from volterrafaces.schemas.file_results import FileResult, rejected
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
 _PAGE_SIZE = 1000
-# With no order, CompreFace's database may give a row on two pages, and another on none.
-_ORDER = "id"
 # CompreFace's codes for a key that may not do this, is unknown, is missing, or is not a UUID.
 _KEY_CODES = (1, 10, 20, 26)
 
@@ -66,10 +65,8 @@ class _Source:
     def examples(self) -> list[_Example]:
         found: dict[UUID, _Example] = {}
         for number in count():
-            page, before = (
-                self._listing(_Page, "/faces", page=number, size=_PAGE_SIZE, sort=_ORDER),
-                len(found),
-            )
+            # Unless it is asked for an order, CompreFace's database may give each page in another.
+            page, before = self._listing(_Page, "/faces", page=number, size=_PAGE_SIZE, sort="id"), len(found)
             found |= {example.image_id: example for example in page.faces}
             if number + 1 >= page.total_pages or len(found) == before:
                 break
@@ -127,19 +124,7 @@ def _body(response: httpx.Response) -> bytes:
     return bytes(body)
 
 
-def _add_subjects(service: Service, collection: str, names: list[str]) -> Iterator[FileResult]:
-    """Create the subjects that are not there yet, and yield a refusal for each name that cannot be one."""
-    for name in names:
-        try:
-            service.call("POST", f"{collection_path(collection)}/subjects", json={"name": subject_name(name)})
-        except InvalidError as error:
-            yield rejected(f"the subject {name!r}", None, error.code, error.detail)
-        except RefusedError as error:
-            if error.code != "subject_exists":
-                raise
-
-
-def move_from_compreface(url: str, key: str, service: Service, collection: str, pick: str | None) -> None:
+def move_from_compreface(url: str, key: str, client: Client, pick: Pick | None) -> None:
     source = _Source(url, key.strip())
     with source.http:
         names = source.subjects()
@@ -148,6 +133,5 @@ def move_from_compreface(url: str, key: str, service: Service, collection: str, 
             for each in sorted(source.examples(), key=lambda example: example.subject)
         ]
         # CompreFace found exactly one face in each image, so any other that we find is a small bystander.
-        results = enroll_pictures(service, collection, pictures, pick=pick or "largest", framing="photos")
-    with_faces = {result.subject for result in results if result.face_id}
-    summarise([*results, *_add_subjects(service, collection, [n for n in names if n not in with_faces])])
+        results = enroll_pictures(client, pictures, people=names, pick=pick or "largest", framing="photos")
+    summarise(results)

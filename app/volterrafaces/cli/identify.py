@@ -1,6 +1,6 @@
 """`volterrafaces identify`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -8,17 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from volterrafaces.cli.failures import RefusedError
 from volterrafaces.cli.files import files_in, label_of, read_image
 from volterrafaces.cli.options import CollectionOption, JobsOption, JsonOption, UrlOption
 from volterrafaces.cli.terminal import Exit, on_interrupt, say_json, say_row, warn, width_of
-from volterrafaces.errors import InvalidError, TooLargeError
+from volterrafaces.errors import InvalidError, TooLargeError, UnreadableError
 
 if TYPE_CHECKING:
-    from volterrafaces.cli.client import Service
+    from volterrafaces.client.answers import Identification
 
 _HEADING = ("File", "Box (x,y,w,h)", "Decision", "Score", "Subject")
-_ABOUT_THE_FILE = (413, 415, 422)
 
 
 def identify(
@@ -42,16 +40,20 @@ def identify(
     """
     from multiprocessing.pool import ThreadPool
 
-    from volterrafaces.cli.client import collection_path, connect
+    from volterrafaces.cli.client import connect
     from volterrafaces.schemas.file_results import is_other_file
 
-    files, named, path = files_in(paths), set(paths), f"{collection_path(collection)}/identify"
-    params = {"top_k": top_k} | ({"min_face": min_face} if min_face else {})
+    files, named = files_in(paths), set(paths)
     targets = _targets(annotate, files) if annotate else [None] * len(files)
     widths = (max(len("File"), *(width_of(label_of(file)) for file in files)), 19, 9, 5, 0)
     answers = []
-    with connect(url) as service, on_interrupt("Some files have no answer."), ThreadPool(jobs) as pool:
-        replies = pool.imap(partial(_ask, service, path, params), zip(files, targets, strict=True))
+    with (
+        connect(url, collection) as client,
+        on_interrupt("Some files have no answer."),
+        ThreadPool(jobs) as pool,
+    ):
+        ask = partial(client.identify, top_k=top_k, min_face=min_face)
+        replies = pool.imap(partial(_answer, ask), zip(files, targets, strict=True))
         for file, answer in zip(files, replies, strict=True):
             if "error" in answer and file not in named and is_other_file(file.name, answer["error"]["code"]):
                 continue
@@ -81,30 +83,20 @@ def _targets(folder: Path, files: list[Path]) -> list[Path | None]:
     return targets
 
 
-def _ask(service: "Service", path: str, params: dict[str, int], job: tuple[Path, Path | None]) -> Any:
+def _answer(ask: "Callable[[bytes], Identification]", job: tuple[Path, Path | None]) -> dict[str, Any]:
     file, target = job
     answer: dict[str, Any] = {"file": label_of(file)}
     try:
-        data = read_image(file)
-        answer |= service.call("POST", path, content=data, params=params)
+        found = ask(read_image(file))
     except OSError as error:
         return answer | {"error": {"code": "unreadable_file", "detail": f"{error.strerror}."}}
-    except (RefusedError, TooLargeError) as error:
-        if isinstance(error, RefusedError) and error.status not in _ABOUT_THE_FILE:
-            raise
+    except (TooLargeError, UnreadableError, InvalidError) as error:
         return answer | {"error": {"code": error.code, "detail": error.detail}}
+    answer |= found.model_dump(mode="json")
     if target:
-        target.write_bytes(_drawn(data, answer["faces"]))
+        target.write_bytes(found.picture())
         answer["annotated"] = label_of(target)
     return answer
-
-
-def _drawn(data: bytes, faces: list[Any]) -> bytes:
-    from volterrafaces.imaging.draw import annotate
-    from volterrafaces.imaging.types import Box
-
-    labels = [(Box(**f["box"]), f["subject"] or f["decision"], f["decision"] == "match") for f in faces]
-    return annotate(data, labels)
 
 
 def _rows(answer: dict[str, Any]) -> Iterator[tuple[str, str, str, str, str]]:

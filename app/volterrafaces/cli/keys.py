@@ -29,13 +29,13 @@ def create(
     """Make a key. Only the key itself goes to stdout."""
     from volterrafaces.cli.client import connect
 
-    with connect(url) as service:
-        made = service.call("POST", "/v1/keys", json={"role": role, "collection": collection, "label": label})
+    with connect(url) as client:
+        made = client.keys.create(role, collection=collection, label=label)
     if as_json:
         say_json(made)
     else:
-        warn(f"Made the {role} key with the id {made['id']}. Copy it now: it is never shown again.")
-        say(made["key"])
+        warn(f"Made the {role} key with the id {made.id}. Copy it now: it is never shown again.")
+        say(made.key)
 
 
 @keys.command("list")
@@ -43,13 +43,13 @@ def list_keys(as_json: JsonOption = False, url: UrlOption = None) -> None:
     """List the keys, but for the configured admin key."""
     from volterrafaces.cli.client import connect
 
-    with connect(url) as service:
-        items = list(service.items("/v1/keys"))
+    with connect(url) as client:
+        items = list(client.keys)
     if as_json:
         say_json(items)
     else:
         rows = [
-            (key["id"], key["role"], key["collection"] or "(all)", key["created_at"][:10], key["label"] or "")
+            (key.id, key.role, key.collection or "(all)", f"{key.created_at:%Y-%m-%d}", key.label or "")
             for key in items
         ]
         say_table([("Id", "Role", "Collection", "Created", "Label"), *rows])
@@ -62,8 +62,8 @@ def revoke(
     """Stop a key from working, on every replica at once."""
     from volterrafaces.cli.client import connect
 
-    with connect(url) as service:
-        service.call("DELETE", f"/v1/keys/{id}")
+    with connect(url) as client:
+        client.keys.revoke(str(id))
     say(f"Revoked the key {id}.")
 
 
@@ -77,9 +77,9 @@ def console(
     """
     from volterrafaces.cli.client import connect
 
-    with connect(url) as service:
-        service.call("GET", "/v1/me")
-    link = f"{service.url}/#key={quote(service.key, safe='')}"
+    with connect(url) as client:
+        client.me()
+    link = f"{client.connection.url}/#key={quote(client.connection.key, safe='')}"
     say(link)
     if browser and sys.stdout.isatty():
         typer.launch(link)

@@ -17,6 +17,9 @@ PickOption = Annotated[
     Literal["largest", "central"] | None,
     typer.Option(help="Which face to enroll from a photo of several, which is otherwise refused."),
 ]
+NamesOption = Annotated[
+    bool, typer.Option("--names-from-files", help="Take the names from the files: Ada Lovelace.jpg is hers.")
+]
 LevelOption = Annotated[
     int | None,
     typer.Option(

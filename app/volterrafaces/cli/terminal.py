@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -47,7 +48,9 @@ def warn(line: str) -> None:
 
 
 def say_json(value: Any) -> None:
-    write_out(f"{json.dumps(value, indent=2)}\n")
+    """The API's models appear as the API gives them."""
+    text = json.dumps(value, indent=2, default=lambda model: model.model_dump(mode="json"))
+    write_out(f"{text}\n")
 
 
 def width_of(text: str) -> int:
@@ -83,6 +86,16 @@ def progress_bar(title: str, total: float | None) -> Iterator[Callable[..., None
     ) as bars:
         task = bars.add_task(title, total=total)
         yield lambda **change: bars.update(task, **change)
+
+
+@contextmanager
+def sending(archive: Path) -> Iterator[Callable[[int], None]]:
+    """A progress bar for an upload, and the function that is told the bytes sent."""
+    size = archive.stat().st_size
+    with progress_bar("Sending", size) as update:
+        yield lambda sent: update(
+            completed=sent, description="Sending" if sent < size else "Sent. The service is storing it"
+        )
 
 
 @contextmanager
