@@ -11,6 +11,8 @@ from volterrafaces.errors import ConflictError
 from volterrafaces.networks import files
 from volterrafaces.networks.files import SFACE, YUNET, missing_files, models_folder
 from volterrafaces.networks.loading import find_networks, require_networks
+from volterrafaces.networks.runtime import Runner
+from volterrafaces.networks.sface import float_model
 
 
 def chip(person, shot):
@@ -49,6 +51,13 @@ def test_sface_tells_people_apart_and_threads_get_the_same_numbers():
     assert np.array_equal(vectors, [networks().sface.embed(each) for each in chips])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     assert (vectors[::2] @ vectors[1::2].T).argmax(axis=1).tolist() == [0, 1, 2, 3]
+
+
+def test_integers_give_the_float_networks_embeddings():
+    floats = Runner(lambda: float_model(network_files() / SFACE.name))
+    for person in range(1, 9):
+        ours, exact = networks().sface.embed(chip(person, 1)), floats(chip(person, 1))
+        assert np.linalg.norm(ours - exact) < 0.12 * np.linalg.norm(exact)
 
 
 @pytest.mark.parametrize(("top", "left"), [(10, 20), (130, 301)])

@@ -22,6 +22,7 @@ _SETTINGS = {
     "ENABLE_CPU_PINNING": False,
     # Left to itself, it would take bf16 or f16 where the processor has them, and replicas would disagree.
     "INFERENCE_PRECISION_HINT": "f32",
+    "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
 }
 
 _loading = Lock()
