@@ -14,6 +14,8 @@ from volterrafaces.engines.registry import create_engine
 from volterrafaces.errors import ProductError
 from volterrafaces.evaluation.baselines import BASELINES
 from volterrafaces.evaluation.data import load
+from volterrafaces.evaluation.figures import share_of
+from volterrafaces.evaluation.groups import group_members, read_tables
 from volterrafaces.evaluation.protocol import Experiment, Protocol
 
 NAMES = ["=1+1", "<img src=x>", "Ада", "$\\x$", "s5", "s6"]
@@ -81,8 +83,114 @@ def test_a_fixed_test_folder_is_scored_by_its_own_labels(folder, tmp_path):
     probes = {"s5/a": orl(5, 1), "s6/a": orl(6, 1), "s6/really-s5": orl(5, 2), "nobody/a": orl(20, 1)}
     (found,) = results(folder, "--test", write(tmp_path, probes), "--engine", "eigenfaces", "--size", 16)
     assert found["error_percent"] == pytest.approx(100 / 3)
-    assert (found["train_per_person"], found["skipped_people"]) == (None, ["nobody"])
+    assert (found["train_per_person"], found["skipped_people"]) == (None, [])
     assert found["settings"]["size"] == 16
+
+
+def test_people_in_the_test_data_who_are_not_enrolled_are_the_strangers(folder, tmp_path):
+    probes = {"s5/a": orl(5, 1), "s6/a": orl(6, 1), "s6/really-s5": orl(5, 2), "s6/unlike": orl(33, 1)}
+    probes |= {"visitor/a": orl(20, 1), "visitor/b": orl(21, 1), "twin/a": orl(5, 3)}
+    arguments = "--test", write(tmp_path / "door", probes), "--false-match-rate", 0.002
+    (found,) = results(folder, *arguments, "--report", tmp_path / "r.html")
+
+    figures = {name: (share["percent"], share["photos"]) for name, share in found["figures"].items()}
+    assert (figures["named"], figures["misnamed"]) == ((50, 4), (25, 4))
+    assert figures["strangers_named"] == (pytest.approx(100 / 3), 3)
+    assert (found["false_match_rate"], found["named_percent"]) == (0.002, 50)
+    page = (tmp_path / "r.html").read_text()
+    assert "<code>twin/a</code>: twin. A stranger, named as s5" in page
+    assert "<code>s6/unlike</code>: s6. Not named" in page
+    assert page.index("<td>twin</td>") < page.index("<td>s6</td>")
+
+
+def test_a_members_photo_with_no_face_found_counts_as_not_named(tmp_path):
+    write(tmp_path / "in", {f"ada/{shot}.png": orl_photo((5, shot)) for shot in (1, 2)})
+    write(
+        tmp_path / "door",
+        {"ada/1.png": orl_photo((5, 1)), "ada/2.png": encode(np.zeros((300, 300), np.uint8))},
+    )
+    (found,) = results(tmp_path / "in", "--test", tmp_path / "door", "--framing", "photos")
+    assert (found["named_percent"], found["strangers_named_percent"]) == (50, None)
+
+
+def test_engines_are_compared_side_by_side_each_with_its_own_options(folder):
+    arguments = (
+        "--engine",
+        "kdda-svm",
+        "--engine",
+        "eigenfaces",
+        "--option",
+        "classifier=nearest",
+        "--splits",
+        1,
+    )
+    kdda, eigenfaces = results(folder, *arguments)
+    assert (kdda["engine"], eigenfaces["engine"]) == ("kdda-svm", "eigenfaces")
+    assert kdda["settings"]["classifier"] == "nearest"
+    assert [line.split()[0] for line in run(folder, *arguments).stdout.splitlines()] == [
+        "Engine",
+        "kdda-svm",
+        "eigenfaces",
+    ]
+
+
+def test_each_figure_is_given_by_the_operators_groups(folder, tmp_path):
+    (tmp_path / "g.csv").write_text(f"person,group\ns5,day\ns6,day\n{NAMES[2]},<b>night\n")
+    arguments = (
+        "--engine",
+        "eigenfaces",
+        "--train-per-person",
+        2,
+        "--splits",
+        3,
+        "--groups",
+        tmp_path / "g.csv",
+    )
+    (found,) = results(folder, *arguments, "--report", tmp_path / "r.html")
+    errors = {name: figures["error"] for name, figures in found["groups"].items()}
+    assert {name: error["people"] for name, error in errors.items()} == {
+        "<b>night": 1,
+        "day": 2,
+        "(no group)": 3,
+    }
+    assert all(error["low"] <= error["percent"] < error["high"] for error in errors.values())
+    assert np.mean([e["percent"] for e in errors.values() for _ in range(e["people"])]) == pytest.approx(
+        found["error_percent"]
+    )
+    assert "<td>&lt;b&gt;night</td>" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Zoë,a\n"Ray, Bob",b',
+        "\ufeffsep=;\r\nStaff list;\r\n\r\nPerson;Group\r\n Zoe\u0308 ;a\r\nRay, Bob;b\r\nNobody;c\r\n",
+        "id\tGroup\tName\n1\ta\tZoë\n2\tb\tRay, Bob\n",
+    ],
+)
+def test_groups_are_read_as_spreadsheets_save_them(tmp_path, text):
+    (tmp_path / "g.csv").write_bytes(text.encode())
+    assert group_members(read_tables(tmp_path / "g.csv"), ["Zoë", "Ray, Bob"]) == {
+        "a": {"Zoë"},
+        "b": {"Ray, Bob"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"), [("Zoë,a".encode("cp1252"), "UTF-8"), (b"a,b", "nobody"), (b"", "nobody")]
+)
+def test_a_file_of_groups_that_cannot_be_used_names_the_cause(tmp_path, data, cause):
+    (tmp_path / "g.csv").write_bytes(data)
+    with pytest.raises(ProductError, match=cause):
+        group_members(read_tables(tmp_path / "g.csv"), ["Zoë"])
+
+
+def test_an_interval_counts_a_photo_once_and_widens_when_failures_share_a_person():
+    spread = [(f"p{n % 10}", str(n), n < 10) for n in range(100)]
+    share = share_of(spread)
+    assert (share.low, share.high) == pytest.approx((5.52, 17.44), abs=0.01)
+    assert share_of(spread * 3) == share
+    assert share_of([(f"p{n // 10}", str(n), n < 10) for n in range(100)]).high > 35
 
 
 @pytest.mark.parametrize("engine", BASELINES)

@@ -15,8 +15,6 @@ from scripts.harness.data import orl_pixels
 from scripts.harness.networks import network_files
 from volterrafaces import VolterrafacesClassifier
 
-NOT_FOR_IMAGES = {}
-
 
 def faces(people, shots):
     pairs = [(person, shot) for person in people for shot in shots]
@@ -53,8 +51,6 @@ def test_flat_rows_of_any_range_work_in_pipelines_and_searches():
 
 
 # The checks' rows of a few numbers stand for images one pixel high. This engine is the quickest to fit.
-@parametrize_with_checks(
-    [VolterrafacesClassifier("kdda-svm", shape=(1, -1))], expected_failed_checks=lambda _: NOT_FOR_IMAGES
-)
+@parametrize_with_checks([VolterrafacesClassifier("kdda-svm", shape=(1, -1))])
 def test_the_checks_of_scikit_learn(estimator, check):
     check(estimator)

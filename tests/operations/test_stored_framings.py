@@ -31,7 +31,8 @@ def test_the_migration_keeps_crops_only_if_asked_for_or_stored(
         with database.migrating() as connection:
             command.upgrade(alembic_config(connection), "0001")
             connection.exec_driver_sql(
-                f"UPDATE collections SET framing = {framing}, framing_inferred = {inferred}, active_model_id = {model}"
+                f"UPDATE collections SET framing = {framing}, framing_inferred = {inferred}, "
+                f"active_model_id = {model}"
             )
         migrate(database)
         with database.connect() as connection:

@@ -9,31 +9,42 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from volterrafaces.cli.options import LevelOption
+from volterrafaces.cli.options import LevelOption, NamesOption
+from volterrafaces.cli.terminal import say, say_table, warn
 from volterrafaces.errors import InvalidError
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bars
 
     from volterrafaces.core.types import Progress
-    from volterrafaces.evaluation.protocol import Result
+    from volterrafaces.evaluation.figures import Evaluation
 
-_ENGINES = "volterra, volterra-paper, kdda-svm, hybrid, eigenfaces, fisherfaces, laplacianfaces, kpca or gda."
+_ENGINES = (
+    "volterra (the default), hybrid, volterra-paper, kdda-svm, eigenfaces, fisherfaces, laplacianfaces, "
+    "kpca or gda. Repeat it to compare."
+)
 _SIZES = "Training images a person, such as 2,5. By default 5, or all of them with --test."
 
 
 def evaluate(
     data: Annotated[Path, typer.Argument(help="A .mat file with fea and gnd, or a folder a person.")],
-    engine: Annotated[str, typer.Option(help=_ENGINES)] = "volterra",
+    engine: Annotated[list[str] | None, typer.Option(help=_ENGINES)] = None,
     train_per_person: Annotated[str | None, typer.Option(metavar="N,...", help=_SIZES)] = None,
     splits: Annotated[int, typer.Option(min=1, max=1000, help="Random splits for each size.")] = 10,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the splits.")] = 0,
     option: Annotated[list[str] | None, typer.Option(metavar="K=V", help="An engine option.")] = None,
     test: Annotated[Path | None, typer.Option(help="Take the probes from this folder or file.")] = None,
+    rate: Annotated[
+        float | None, typer.Option("--false-match-rate", help="As 0.001 for 0.1%. By default, the engine's.")
+    ] = None,
+    groups: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your CSV of person and group, for figures by group.")
+    ] = None,
     framing: Annotated[
         Literal["photos", "crops"] | None, typer.Option(help="By default, the images' size decides.")
     ] = None,
     level: LevelOption = None,
+    names_from_files: NamesOption = False,
     size: Annotated[int | None, typer.Option(min=8, max=128, help="The faces' side in pixels.")] = None,
     shape: Annotated[
         str | None, typer.Option(metavar="WxH", help="A .mat file's images, if not square.")
@@ -45,55 +56,70 @@ def evaluate(
     ] = None,
     report: Annotated[Path | None, typer.Option(dir_okay=False, help="Write an HTML report here.")] = None,
 ) -> None:
-    """Measure an engine's error on labelled faces, as the papers do. Needs no service."""
+    """Measure errors, members named and strangers named on labelled faces. Needs no service."""
     from rich.console import Console
     from rich.progress import Progress as Bars
 
     from volterrafaces.engines.registry import configure
-    from volterrafaces.evaluation.data import load
-    from volterrafaces.evaluation.methods import method_class
-    from volterrafaces.evaluation.output import summary, write_predictions
+    from volterrafaces.evaluation import output
+    from volterrafaces.evaluation.data import load_with_probes
+    from volterrafaces.evaluation.door import measure_door
+    from volterrafaces.evaluation.figures import Evaluation
+    from volterrafaces.evaluation.groups import group_members, read_tables
+    from volterrafaces.evaluation.methods import method_class, options_for
     from volterrafaces.evaluation.protocol import Experiment, Protocol
-    from volterrafaces.server.config import load_settings
+    from volterrafaces.schemas.fields import checked_rate
 
     # Whatever can be refused is refused before the first image is read.
     sizes, mat_shape = _sizes(train_per_person, fixed_test=test is not None), _shape(shape)
     _check_writable(predictions, report)
-    kind, options, models = method_class(engine), _options(option or []), load_settings().models_path
-    if size and "size" in kind.options_type.model_fields:
-        options, size = options | {"size": size}, None
-    configure(kind, options, framing or "crops", models).check_ready()
+    rate, tables = None if rate is None else checked_rate(rate), read_tables(groups) if groups else None
+    kinds = [method_class(name) for name in dict.fromkeys(engine or ["volterra"])]
+    chosen = dict(zip(kinds, options_for(kinds, _options(option or [])), strict=True))
+    for kind, options in chosen.items():
+        options |= {"size": size} if size and "size" in kind.options_type.model_fields else {}
+        configure(kind, options, framing or "crops").check_ready()
 
-    console = Console(stderr=True)
+    console, evaluations = Console(stderr=True), []
     with Bars(console=console, transient=True, disable=not console.is_terminal) as bars:
-        known = load(data, framing, mat_shape, _bar(bars, "Reading"), level)
-        if framing is None:
-            known.check_framing(data)
-        asked = None
-        if test:
-            asked = load(test, known.framing, mat_shape, _bar(bars, "Reading probes"), level)
-            if framing is None:
-                asked.check_framing(test)
+        known, asked = load_with_probes(
+            data, test, framing, mat_shape, _bar(bars, "Reading"), level, names_from_files
+        )
         skipped = known.skipped | {f"{test}/{k}": why for k, why in (asked.skipped if asked else {}).items()}
         _warn_of_files(skipped)
-        if size:
-            known, asked = known.resized(size), asked and asked.resized(size)
-        experiment = Experiment(known, Protocol(splits, seed, max_probes), asked)
+        whole = Experiment(known, Protocol(splits, seed, max_probes), asked)
+        members = group_members(tables, whole.names) if tables else {}
         for each in sizes:
-            experiment.people(each)
-        method = configure(kind, options, known.framing, models)
-        results = [experiment.run(method, each, _bar(bars, f"{each or 'All'} a person")) for each in sizes]
+            whole.people(each)
+        for kind, options in chosen.items():
+            experiment = whole
+            if size and "size" not in options:
+                experiment = Experiment(known.resized(size), whole.protocol, asked and asked.resized(size))
+            method = configure(kind, options, experiment.framing)
+            for each in sizes:
+                title = f"{kind.name}, {each or 'all'} a person"
+                result = experiment.run(method, each, _bar(bars, title))
+                door = measure_door(
+                    experiment, method, each, rate or kind.default_rate, _bar(bars, "Strangers")
+                )
+                evaluations.append(Evaluation(method, experiment, result, door))
 
-    _warn_of_people(results, engine)
-    answer = {"results": list(map(summary, results)), "skipped_files": len(skipped)}
-    typer.echo(json.dumps(answer) if as_json else _table(results))
+    _warn_of_people(evaluations)
+    if as_json:
+        results = [output.summary(each, members) for each in evaluations]
+        typer.echo(json.dumps({"results": results, "skipped_files": len(skipped)}))
+    else:
+        say_table(output.main_table(evaluations))
+        if members:
+            say("")
+            say_table(output.interval_table(evaluations, members))
     if predictions:
-        write_predictions(predictions, experiment, results)
+        output.write_predictions(predictions, evaluations)
     if report:
         from volterrafaces.evaluation.report import write_report
 
         with console.status("Making the report"):
-            write_report(report, data.resolve().name, experiment, method, results, skipped)
+            write_report(report, data.resolve().name, evaluations, members, skipped)
 
 
 def _bar(bars: "Bars", title: str) -> "Progress":
@@ -146,22 +172,19 @@ def _warn_of_files(skipped: dict[str, str]) -> None:
         typer.echo(f"Skipped {example!r}{f' and {count - 1} more' if count > 1 else ''}: {why}", err=True)
 
 
-def _warn_of_people(results: "list[Result]", engine: str) -> None:
-    for result in results:
-        where = f"At {result.train_per_person or 'all images'} a person"
-        if result.skipped_people:
-            names = ", ".join(map(repr, result.skipped_people))
-            typer.echo(f"{where}, skipped for too few images: {names}", err=True)
-        if not result.learned:
-            typer.echo(
-                f"{where}, {engine} has too little to learn from: volterra's starter answered.", err=True
+def _warn_of_people(evaluations: "list[Evaluation]") -> None:
+    lines = []
+    for each in evaluations:
+        where = f"At {each.result.train_per_person or 'all images'} a person"
+        if names := ", ".join(map(repr, each.result.skipped_people)):
+            lines.append(f"{where}, skipped for too few images: {names}")
+        if not each.result.learned:
+            lines.append(
+                f"{where}, {each.engine.name} has too little to learn from: volterra's starter answered."
             )
-
-
-def _table(results: "list[Result]") -> str:
-    rows = [("Train a person", "Error %", "Std dev", "People", "Probes", "Splits")]
-    for r in results:
-        spread = "-" if r.deviation is None else f"{r.deviation:.2f}"
-        counts = str(r.people), str(len(r.outcomes[0].probes)), str(len(r.outcomes))
-        rows.append((str(r.train_per_person or "all"), f"{r.error:.2f}", spread, *counts))
-    return "\n".join("  ".join(c.rjust(len(h)) for c, h in zip(row, rows[0], strict=True)) for row in rows)
+        if each.overall.strangers_named is None:
+            lines.append(
+                "There are no strangers to measure. Add people who are not enrolled to the test data."
+            )
+    for line in dict.fromkeys(lines):
+        warn(line)

@@ -1,10 +1,11 @@
 """Labelled faces from a MATLAB file or from a folder a person."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import scipy.io
@@ -20,7 +21,7 @@ from volterrafaces.imaging.decode import read_file
 from volterrafaces.imaging.grey_levels import GreyLevels
 from volterrafaces.imaging.render import render
 from volterrafaces.imaging.resample import fit_within
-from volterrafaces.imaging.types import Box, FaceImage, FoundFace, Framing
+from volterrafaces.imaging.types import Box, FaceImage, FoundFace, Framing, Pixels
 from volterrafaces.recognizer import Recognizer
 
 _NO_FACE = "No face was found. If the images are tight crops, pass --framing crops."
@@ -32,24 +33,31 @@ class Sample:
 
     source: str
     person: str
-    face: FaceImage
+    found: FoundFace
+
+    @classmethod
+    def of_crop(cls, source: str, person: str, pixels: Pixels) -> Self:
+        return cls(source, person, FoundFace(Box(0, 0, pixels.shape[1], pixels.shape[0]), FaceImage(pixels)))
 
     @property
-    def found(self) -> FoundFace:
-        return FoundFace(Box(0, 0, self.face.pixels.shape[1], self.face.pixels.shape[0]), self.face)
+    def face(self) -> FaceImage:
+        return self.found.image
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """`skipped` maps each file that gave no face to the reason."""
+    """`skipped` maps each file that gave no face to the reason. `faceless` has the source and person of
+    those that are images.
+    """
 
     samples: list[Sample]
     framing: Framing
     skipped: dict[str, str]
+    faceless: Sequence[tuple[str, str]] = ()
 
     def check_framing(self, source: Path) -> None:
         """Refuse a guess that lost many faces: those left are the easy ones, and their error is too low."""
-        faceless = Counter(self.skipped.values())[_NO_FACE]
+        faceless = len(self.faceless)
         images = faceless + len(self.samples)
         if faceless > images / 4:
             raise InvalidError(
@@ -60,8 +68,29 @@ class Dataset:
 
     def resized(self, size: int) -> "Dataset":
         """Every face as a grey crop of `size` pixels a side."""
-        samples = [replace(sample, face=FaceImage(render(sample.face, size))) for sample in self.samples]
-        return Dataset(samples, "crops", self.skipped)
+        samples = [Sample.of_crop(each.source, each.person, render(each.face, size)) for each in self.samples]
+        return replace(self, samples=samples, framing="crops")
+
+
+def load_with_probes(
+    path: Path,
+    test: Path | None,
+    framing: Framing | None,
+    shape: tuple[int, int] | None,
+    progress: Progress,
+    level: int | None,
+    names_from_files: bool,
+) -> tuple[Dataset, Dataset | None]:
+    """The data, and the test data under the same framing. A guessed framing must fit both."""
+
+    def checked(source: Path, given: Framing | None) -> Dataset:
+        data = load(source, given, shape, progress, level, names_from_files)
+        if framing is None:
+            data.check_framing(source)
+        return data
+
+    known = checked(path, framing)
+    return known, checked(test, known.framing) if test else None
 
 
 def load(
@@ -95,7 +124,7 @@ def _load_folder(root: Path, entries: list[Entry], framing: Framing | None, prog
     for done, (path, person) in enumerate(people.items()):
         try:
             if faces := finder.find(root / path, Search(pick="central")):
-                samples.append(Sample(path, person, faces[0].image))
+                samples.append(Sample(path, person, faces[0]))
             else:
                 skipped[path] = _NO_FACE
         except ProductError as error:
@@ -104,7 +133,8 @@ def _load_folder(root: Path, entries: list[Entry], framing: Framing | None, prog
     if not samples:
         why = Counter(skipped.values()).most_common(1)[0][0] if skipped else "It has no files."
         raise InvalidError("no_faces", f"{root} must hold a folder of images for each person. {why}")
-    return Dataset(samples, framing, skipped)
+    faceless = [(path, people[path]) for path, why in skipped.items() if why == _NO_FACE]
+    return Dataset(samples, framing, skipped, faceless)
 
 
 def _load_mat(path: Path, shape: tuple[int, int] | None) -> Dataset:
@@ -118,7 +148,7 @@ def _load_mat(path: Path, shape: tuple[int, int] | None) -> Dataset:
         )
     images = GreyLevels.of(rows)(rows).reshape(-1, width, height).swapaxes(1, 2)
     samples = [
-        Sample(str(row), f"{label:.15g}", FaceImage(fit_within(np.ascontiguousarray(image), MAX_FACE_SIDE)))
+        Sample.of_crop(str(row), f"{label:.15g}", fit_within(np.ascontiguousarray(image), MAX_FACE_SIDE))
         for row, (label, image) in enumerate(zip(labels.tolist(), images, strict=True), 1)
     ]
     return Dataset(samples, "crops", {})

@@ -1,13 +1,17 @@
 """The report's plots. They hold no names, which go in the page as text."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import cycle
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from volterrafaces.core.types import Floats, Ints
-from volterrafaces.evaluation.protocol import Result
-from volterrafaces.evaluation.studies import OpenSet
+from volterrafaces.evaluation.door import Attempt
+from volterrafaces.evaluation.figures import Evaluation
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _MARKERS = "os^Dv*"
@@ -25,38 +29,61 @@ def _axes(x: str, y: str) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def error_by_size(results: list[Result]) -> Figure:
+def error_by_size(evaluations: Sequence[Evaluation]) -> Figure:
     figure, axes = _axes("Training images a person", "Error (%)")
-    results = sorted(results, key=lambda result: result.train_per_person or 0)
-    sizes = [result.train_per_person or 0 for result in results]
-    errors, spreads = [r.error for r in results], [r.deviation or 0 for r in results]
-    axes.errorbar(sizes, errors, spreads, marker="o", capsize=3, color=COLOURS[0])
-    axes.set_xticks(sizes, [str(size or "all") for size in sizes])
+    by_engine = defaultdict(list)
+    for each in sorted(evaluations, key=lambda each: each.result.train_per_person or 0):
+        by_engine[each.engine.name].append(each.result)
+    for (engine, results), colour in zip(by_engine.items(), cycle(COLOURS)):
+        sizes = [result.train_per_person or 0 for result in results]
+        errors, spreads = [r.error for r in results], [r.deviation or 0 for r in results]
+        axes.errorbar(sizes, errors, spreads, marker="o", capsize=3, color=colour, label=engine)
+        axes.set_xticks(sizes, [str(size or "all") for size in sizes])
     axes.set_ylim(bottom=0)
+    axes.legend()
     return figure
 
 
-def cmc(results: list[Result]) -> Figure:
+def cmc(evaluations: Sequence[Evaluation]) -> Figure:
     figure, axes = _axes("Rank", "Right person within the rank (%)")
-    for result in results:
-        curve = 100 * np.mean([outcome.cmc() for outcome in result.outcomes], axis=0)
-        axes.plot(np.arange(len(curve)) + 1, curve, marker=".", label=str(result.train_per_person or "all"))
+    for each in evaluations:
+        curve = 100 * np.mean([outcome.cmc() for outcome in each.result.outcomes], axis=0)
+        label = f"{each.engine.name}, {each.result.train_per_person or 'all'} a person"
+        axes.plot(np.arange(len(curve)) + 1, curve, marker=".", label=label)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(title="Images a person", loc="lower right", ncols=2)
+    axes.legend(loc="lower right")
     return figure
 
 
-def trade_off(found: OpenSet) -> Figure:
+def _named_up_to(attempt: Attempt) -> float:
+    """The highest threshold that names this stranger, or names this member rightly."""
+    answer = attempt.answer
+    if answer is None or (attempt.is_member and attempt.first != attempt.person):
+        return -np.inf
+    is_barred = answer.score >= answer.threshold and answer.decision != "match"
+    return -np.inf if is_barred else answer.score
+
+
+def trade_off(evaluations: Sequence[Evaluation]) -> Figure:
+    """Each evaluation needs members and strangers."""
     figure, axes = _axes("Strangers named (%)", "Members rightly named (%)")
-    # Just above a stranger's score is where the most members are named for that many false matches.
-    scores = np.quantile(found.strangers, np.append(1, 1 - np.geomspace(1e-4, 1, 200)), method="higher")
-    points = 100 * np.array([found.at(offset) for offset in [*np.nextafter(scores, np.inf), -1]])
-    axes.plot(points[:, 0], points[:, 1], color=COLOURS[0], drawstyle="steps-post")
-    axes.plot(
-        *100 * np.array(found.at(0)), "o", color=COLOURS[1], label="The trained threshold", clip_on=False
-    )
-    axes.set_xscale("symlog", linthresh=1)
-    axes.set_xticks([0, 0.5, 1, 3, 10, 30, 100], ["0", "0.5", "1", "3", "10", "30", "100"])
+    for each, colour in zip(evaluations, cycle(COLOURS)):
+        members, strangers = (
+            np.array([_named_up_to(attempt) for attempt in each.door.attempts if attempt.is_member == kind])
+            for kind in (True, False)
+        )
+        # Just above a stranger's score is where the most members are named for that many false matches.
+        levels = np.quantile(
+            strangers.clip(min=0), np.append(1, 1 - np.geomspace(1e-4, 1, 200)), method="higher"
+        )
+        x, y = (100 * (scores > levels[:, None]).mean(axis=1) for scores in (strangers, members))
+        axes.plot(x, y, color=colour, drawstyle="steps-post", label=each.engine.name)
+        assert each.overall.strangers_named and each.overall.named
+        axes.plot(
+            each.overall.strangers_named.percent, each.overall.named.percent, "o", color=colour, clip_on=False
+        )
+    axes.set_xscale("symlog", linthresh=0.1)
+    axes.set_xticks([0, 0.1, 0.3, 1, 3, 10, 30, 100], ["0", "0.1", "0.3", "1", "3", "10", "30", "100"])
     axes.set(xlim=(0, 100), ylim=(0, 102))
     axes.legend(loc="lower right")
     return figure

@@ -95,10 +95,11 @@ class Experiment:
         self.protocol = protocol
         self.framing = data.framing
         self.samples = data.samples + (test.samples if test else [])
+        self.faceless = (test or data).faceless
         self.names = sorted({sample.person for sample in self.samples})
         index = {name: label for label, name in enumerate(self.names)}
         self.labels = np.array([index[sample.person] for sample in self.samples], np.int64)
-        self._fixed = np.arange(len(data.samples), len(self.samples)) if test else None
+        self.fixed_probes = np.arange(len(data.samples), len(self.samples)) if test else None
         self._pools: list[list[int]] = [[] for _ in self.names]
         for row in range(len(data.samples)):
             self._pools[self.labels[row]].append(row)
@@ -115,28 +116,35 @@ class Experiment:
 
     def people(self, train_per_person: int | None) -> list[int]:
         """Those who have enough faces to take part. Raises if that leaves no experiment."""
-        needed = (train_per_person or 1) + (self._fixed is None)
+        needed = (train_per_person or 1) + (self.fixed_probes is None)
         people = [label for label, pool in enumerate(self._pools) if len(pool) >= needed]
-        if len(people) < 2:
+        if len(people) < (2 if self.fixed_probes is None else 1):
             raise InvalidError(
                 "too_few_images",
                 f"This needs two people with at least {needed} images each, but {len(people)} of "
                 f"{len(self.names)} have that many (the most is {max(map(len, self._pools))}).",
             )
-        if self._fixed is not None and not np.isin(self.labels[self._fixed], people).any():
+        if self.fixed_probes is not None and not np.isin(self.labels[self.fixed_probes], people).any():
             raise InvalidError("no_probes", "Nobody in the test data is among the people trained on.")
         return people
 
     def splits(self, train_per_person: int | None) -> Iterator[Split]:
         """They depend on the seed, the size and the data alone, so that engines meet the same splits."""
         people = self.people(train_per_person)
-        asked = np.arange(len(self.samples)) if self._fixed is None else self._fixed
-        asked = asked[np.isin(self.labels[asked], people)]
         for number in range(self.protocol.splits if train_per_person else 1):
             rng = np.random.default_rng([self.protocol.seed, train_per_person or 0, number])
             gallery = np.concatenate([rng.permutation(self._pools[p])[:train_per_person] for p in people])
-            probes = rng.permutation(np.setdiff1d(asked, gallery))[: self.protocol.max_probes]
+            asked = self.unseen(gallery)
+            probes = rng.permutation(asked[np.isin(self.labels[asked], people)])[: self.protocol.max_probes]
             yield Split(gallery, np.sort(probes))
+
+    def unseen(self, gallery: Ints) -> Ints:
+        """The rows that may be probes beside this gallery, whoever they show."""
+        return (
+            np.setdiff1d(np.arange(len(self.samples)), gallery)
+            if self.fixed_probes is None
+            else self.fixed_probes
+        )
 
     def enrolled(self, engine: Engine, rows: Ints) -> MemoryStore:
         """The protocol enrolls every face, even one that the service would refuse."""
@@ -181,5 +189,7 @@ class Experiment:
             progress((done + 1) / len(splits))
         assert first is not None
         people = set(self.people(train_per_person))
-        skipped = [name for label, name in enumerate(self.names) if label not in people]
+        skipped = [
+            name for label, name in enumerate(self.names) if label not in people and self._pools[label]
+        ]
         return Result(train_per_person, outcomes, len(people), skipped, first, learned)

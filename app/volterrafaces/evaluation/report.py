@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -11,9 +11,10 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
-from volterrafaces.engines.base import Engine
 from volterrafaces.engines.papers.kdda import KddaEngine, KddaModel
 from volterrafaces.evaluation import plots, studies
+from volterrafaces.evaluation.figures import Evaluation
+from volterrafaces.evaluation.output import Groups, interval_table, main_table
 from volterrafaces.evaluation.protocol import Experiment, Result
 
 _WIDTHS = np.array([0.03, 0.1, 0.3, 1, 3, 10, 30])
@@ -34,46 +35,41 @@ class Panel:
 
 
 def write_report(
-    path: Path,
-    title: str,
-    experiment: Experiment,
-    engine: Engine,
-    results: list[Result],
-    skipped: dict[str, str],
+    path: Path, title: str, evaluations: Sequence[Evaluation], groups: Groups, skipped: dict[str, str]
 ) -> None:
-    """The plots that need one model use the largest training size."""
-    largest = max(results, key=lambda result: result.train_per_person or 0)
+    """What needs one model of each engine uses the largest training size."""
+    size = max(each.result.train_per_person or 0 for each in evaluations) or None
+    largest = [each for each in evaluations if each.result.train_per_person == size]
     panels = [
-        Panel("Error against training size", "Mean and standard deviation.", plots.error_by_size(results)),
-        Panel("Cumulative match curve", "The mean over the splits.", plots.cmc(results)),
-        *_strangers(experiment, engine, largest),
-        *_kernels(experiment, largest),
+        Panel(
+            "Error against training size", "Mean and standard deviation.", plots.error_by_size(evaluations)
+        ),
+        Panel("Cumulative match curve", "The mean over the splits.", plots.cmc(evaluations)),
     ]
-    if isinstance(engine, KddaEngine) and isinstance(largest.model, KddaModel):
-        panels += [_features(experiment, largest, largest.model), *_sweeps(experiment, engine, largest)]
+    if both := [each for each in largest if each.overall.named and each.overall.strangers_named]:
+        caption = (
+            "Each line is what other thresholds would give. Its dot is the threshold for the chosen rate."
+        )
+        panels.insert(0, Panel("Named against false matches", caption, plots.trade_off(both)))
     template = files("volterrafaces.evaluation").joinpath("report.html").read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
-        title=title,
-        engine=engine,
-        experiment=experiment,
-        results=results,
-        largest=largest,
+        title=f"{', '.join(each.engine.name for each in largest)} on {title}",
+        tables=(main_table(evaluations), interval_table(evaluations, groups)),
         panels=panels,
+        sections=[(each, list(_model_panels(each))) for each in largest],
+        first=evaluations[0],
+        too_few={each.result.train_per_person: each.result.skipped_people for each in evaluations},
         skipped=skipped,
     )
     path.write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
-def _strangers(experiment: Experiment, engine: Engine, result: Result) -> Iterator[Panel]:
-    if found := studies.open_set(experiment, engine, result.train_per_person):
-        false, named = found.at(0)
-        caption = (
-            f"Half of the people are enrolled and trained on, in at most {studies.SPLITS} splits. "
-            f"The threshold for {studies.RATE:.0%} false matches passes {named:.1%} of "
-            f"{len(found.members):,} members' probes and {false:.1%} of {len(found.strangers):,} strangers'. "
-            "The service calls a probe that passes ambiguous if its runner-up is close."
-        )
-        yield Panel("Named against false matches", caption, plots.trade_off(found))
+def _model_panels(evaluation: Evaluation) -> Iterator[Panel]:
+    engine, experiment, result = evaluation.engine, evaluation.experiment, evaluation.result
+    yield from _kernels(experiment, result)
+    if isinstance(engine, KddaEngine) and isinstance(result.model, KddaModel):
+        yield _features(experiment, result, result.model)
+        yield from _sweeps(experiment, engine, result)
 
 
 def _kernels(experiment: Experiment, result: Result) -> Iterator[Panel]:
