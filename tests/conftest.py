@@ -11,7 +11,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 # A test is slow if it, or its file, uses one of these names: they stand for a process of its own.
-_SLOW_NAMES = {"Process", "Server", "Service", "browser", "postgres", "postgres_url", "service", "subprocess"}
+_SLOW_NAMES = {
+    "Process",
+    "Server",
+    "Service",
+    "browser",
+    "newcomer",
+    "postgres",
+    "postgres_url",
+    "service",
+    "subprocess",
+}
 # So is a test in these files, which fit models or strain the service. Mark any other with `slow`.
 _SLOW_FILES = (
     "*training*",

@@ -8,12 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from scripts.harness.api_client import Collection
-from scripts.harness.data import orl_photo
-from scripts.harness.servers import Server
 from tests.needs import require
-
-ROOT = Path(__file__).resolve().parents[1]
+from tests.newcomer import ROOT, newcomer_in
 
 
 def pip(*arguments):
@@ -31,7 +27,8 @@ def repository(folder):
 
 
 @pytest.mark.parametrize("source", [wheel, repository])
-def test_an_install_serves_from_an_empty_folder(tmp_path, source):
+def test_an_install_runs_the_manuals_examples(tmp_path, source, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     environment = tmp_path / "environment"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
     # Borrow the dependencies. The .pth files of a folder added this way are ignored, so the checkout is too.
@@ -40,15 +37,11 @@ def test_an_install_serves_from_an_empty_folder(tmp_path, source):
     install = ["install", "--no-deps", "--no-build-isolation", "--ignore-installed", source(tmp_path)]
     pip("--python", environment / "bin" / "python", *install)
 
-    server = Server(tmp_path / "empty")
-    server.command = environment / "bin" / "volterrafaces"
-    # A user's own app.py must not shadow the package.
-    (server.folder / "app.py").write_text("raise SystemExit('shadowed')")
-    with server:
-        collection = Collection(server.http, "default")
-        for person in (1, 3, 5):
-            collection.enroll(f"s{person}", *(orl_photo((person, shot)) for shot in (1, 2, 3)))
-        collection.train()
-        assert collection.first(orl_photo((3, 4))) == "s3"
-        assert server.http.get("/").headers["content-type"].startswith("text/html")
-    assert (packages / "volterrafaces" / "_migrations" / "env.py").exists()
+    assert {path.name for path in packages.iterdir() if not path.suffix} == {"volterrafaces"}
+    assert (packages / "volterrafaces" / "py.typed").exists()
+    with newcomer_in(tmp_path / "home", environment) as newcomer:
+        imported = newcomer.type_in("import volterrafaces; print(volterrafaces.__file__)", "python")
+        assert Path(imported.strip()).resolve().is_relative_to(packages.resolve())
+        newcomer.follows_the_readme()
+        newcomer.follows_the_library_guide()
+        assert newcomer.server.http.get("/").headers["content-type"].startswith("text/html")

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, Generic, TypeVar
+from typing import Any
 
+from volterrafaces.face_lists import Face, FaceList
 from volterrafaces.gallery.results import Decision
 from volterrafaces.imaging.decode import ImageInput
 from volterrafaces.imaging.types import Box, FoundFace
-
-Face = TypeVar("Face")
 
 
 class _Answer:
@@ -146,39 +145,14 @@ class AlikeFace(_Answer):
 
 
 @dataclass(frozen=True, repr=False)
-class _Faces(_Answer, Sequence[Face], Generic[Face]):
-    """The faces of one image, largest first. A notebook shows them drawn on it."""
-
+class _Faces(_Answer, FaceList[Face], Sequence[Face]):
     faces: tuple[Face, ...]
     image: ImageInput = field(repr=False, compare=False)
-
-    def __len__(self) -> int:
-        return len(self.faces)
-
-    def __iter__(self) -> Iterator[Face]:
-        return iter(self.faces)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.faces[index]
-
-    def _labels(self) -> list[tuple[Box, str, bool]]:
-        raise NotImplementedError
-
-    def picture(self) -> bytes:
-        """A JPEG of the image with its faces marked."""
-        from volterrafaces.imaging.draw import annotate
-
-        return annotate(self.image, self._labels())
-
-    _repr_jpeg_ = picture
 
 
 @dataclass(frozen=True, repr=False)
 class Detection(_Faces[FoundFace]):
     """Any question takes one in place of an image, and then does not search again."""
-
-    def _labels(self) -> list[tuple[Box, str, bool]]:
-        return [(face.box, str(number), True) for number, face in enumerate(self)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -190,6 +164,3 @@ class Identification(_Faces[IdentifiedFace]):
 
     model_version: int = field(repr=False)
     warning: str | None = field(default=None, repr=False)
-
-    def _labels(self) -> list[tuple[Box, str, bool]]:
-        return [(face.box, face.subject or face.decision, face.decision == "match") for face in self]

@@ -65,6 +65,8 @@ def identify(
         raise InvalidError("no_files", "None of the files is an image.")
     if as_json:
         say_json(answers)
+    for warning in {answer.get("warning") for answer in answers} - {None}:
+        warn(str(warning))
     if refusals := [answer for answer in answers if "error" in answer]:
         for answer in refusals:
             warn(f"Refused {answer['file']}: {answer['error']['detail']}")

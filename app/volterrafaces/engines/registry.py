@@ -1,16 +1,19 @@
-"""The engines by name."""
+"""The engines by name. Clients import the names, so nothing heavy is loaded until an engine is used."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import ValidationError
 
-from volterrafaces.engines.base import Engine, Model
 from volterrafaces.errors import InvalidError
 from volterrafaces.imaging.types import Framing
-from volterrafaces.networks.loading import find_networks
+
+if TYPE_CHECKING:
+    from volterrafaces.engines.base import Engine, Model
 
 EngineName = Literal["volterra", "volterra-paper", "kdda-svm", "hybrid"]
 # It needs no downloaded file.
@@ -27,6 +30,8 @@ _CLASSES = {
 
 def default_engine(models_dir: Path | None = None) -> EngineName:
     """The engine of a gallery whose owner has chosen none."""
+    from volterrafaces.networks.loading import find_networks
+
     return "hybrid" if find_networks(models_dir) else DEFAULT_ENGINE
 
 
