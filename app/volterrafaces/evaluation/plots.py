@@ -48,7 +48,7 @@ def cmc(evaluations: Sequence[Evaluation]) -> Figure:
     figure, axes = _axes("Rank", "Right person within the rank (%)")
     for each in evaluations:
         curve = 100 * np.mean([outcome.cmc() for outcome in each.result.outcomes], axis=0)
-        label = f"{each.engine.name}, {each.result.train_per_person or 'all'} a person"
+        label = f"{each.engine.name}, {each.result.train_per_person or 'all'} images each"
         axes.plot(np.arange(len(curve)) + 1, curve, marker=".", label=label)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend(loc="lower right")
