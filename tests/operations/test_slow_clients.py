@@ -1,5 +1,6 @@
 """No client, however slow or many its requests, keeps the others or the admin out."""
 
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
@@ -23,7 +24,7 @@ def small(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def impatient(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("impatient"), "--no-trainer", patience_seconds=1) as server:
+    with Server(tmp_path_factory.mktemp("impatient"), "--no-trainer", patience_seconds=2) as server:
         yield server
 
 
@@ -114,10 +115,16 @@ def test_an_upload_that_trickles_is_ended_and_a_slow_one_finishes(impatient):
             with suppress(OSError):
                 trickle.send_part(1)
             slow.send_part(step)
-            time.sleep(0.2)
+            time.sleep(0.3)
         assert slow.finish().status == 201
     assert '"status": 408' in impatient.log
     assert [subject["name"] for subject in collection.items("/subjects")] == ["p2"]
+
+
+def test_a_connection_that_never_finishes_its_headers_is_closed(impatient):
+    with socket.create_connection(("127.0.0.1", impatient.port), timeout=60) as connection:
+        connection.sendall(b"GET /healthz HTTP/1.1\r\nHost: x")
+        assert connection.recv(1) == b""
 
 
 def test_a_download_that_is_not_read_is_ended_and_a_slow_one_finishes(impatient):
@@ -127,8 +134,8 @@ def test_a_download_that_is_not_read_is_ended_and_a_slow_one_finishes(impatient)
         closing(SlowDownload(client, LARGE_FILE)) as slow,
     ):
         start = b""
-        for _ in range(50):
-            start += slow.reply.read(10_000)
+        for _ in range(90):
+            start += slow.reply.read(5000)
             time.sleep(0.1)
         assert start + slow.reply.read() == client.get(LARGE_FILE).content
         with pytest.raises((IncompleteRead, ConnectionError)):

@@ -28,7 +28,7 @@ class Connection(HttpToolsProtocol):
         link = transport.get_extra_info("socket")
         with suppress(OSError):
             link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _UNSENT_IN_KERNEL_BYTES)
-        self._expect_headers()
+        self._expect_headers(self._patience)
 
     def connection_lost(self, exc: Exception | None) -> None:
         _cancel(self._headers_due)
@@ -45,7 +45,7 @@ class Connection(HttpToolsProtocol):
 
     def on_response_complete(self) -> None:
         if not self.pipeline:
-            self._expect_headers()
+            self._expect_headers(self.timeout_keep_alive + self._patience)
         super().on_response_complete()
 
     def pause_writing(self) -> None:
@@ -56,11 +56,9 @@ class Connection(HttpToolsProtocol):
         _cancel(self._progress_due)
         super().resume_writing()
 
-    def _expect_headers(self) -> None:
-        """Any byte stops Uvicorn's own timer for an idle connection."""
-        self._headers_due = self.loop.call_later(
-            self.timeout_keep_alive + self._patience, self.transport.close
-        )
+    def _expect_headers(self, seconds: float) -> None:
+        """Uvicorn's own timer runs only between requests, and any byte stops it."""
+        self._headers_due = self.loop.call_later(seconds, self.transport.close)
 
     def _expect_progress(self) -> None:
         # Twice a sender's time, as a reader's progress shows only in large steps.

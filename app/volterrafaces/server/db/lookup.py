@@ -62,6 +62,12 @@ def find_collection(session: Session, ref: CollectionRef, *, lock: bool = False)
     return found
 
 
+def confirm(db: Database, ref: CollectionRef) -> None:
+    """For long work between its transactions: raises if the collection or the key is gone."""
+    with db.read() as session:
+        find_collection(session, ref)
+
+
 def lock_collection(session: Session, pk: int) -> Collection | None:
     return session.get(Collection, pk, with_for_update=True)
 

@@ -57,12 +57,15 @@ class Worker:
             self._next_chores = time.monotonic() + _CHORE_SECONDS
             queue_due_trainings(self._ctx)
             audit.prune(self._ctx)
-        if lease := leases.claim(self._ctx):
-            Attempt(self._ctx, lease, lambda: self._stopping).run()
-        if embed_next_faces(self._ctx) or drop_next_leftovers(self._ctx):
+        if drop_next_leftovers(self._ctx):
             self._ctx.db.let_others_write()
             return True
+        if lease := leases.claim(self._ctx):
+            Attempt(self._ctx, lease, lambda: self._stopping).run()
         self._scrub()
+        if embed_next_faces(self._ctx):
+            self._ctx.db.let_others_write()
+            return True
         return lease is not None
 
     def _scrub(self) -> None:

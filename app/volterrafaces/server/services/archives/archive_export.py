@@ -20,7 +20,7 @@ from sqlalchemy.orm import Session
 from volterrafaces.datasets.zips import too_large
 from volterrafaces.errors import UnavailableError
 from volterrafaces.server.db.columns import AnySelect, now
-from volterrafaces.server.db.lookup import CollectionRef, find_collection
+from volterrafaces.server.db.lookup import CollectionRef, confirm, find_collection
 from volterrafaces.server.db.tables import Collection, Face, FacePixels, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.archives import archive_format as layout
@@ -94,8 +94,7 @@ def _stream(ctx: Context, ref: CollectionRef, snapshot: _Snapshot, files: ExitSt
 
     def chunk() -> bytes:
         # If the key or the collection is gone, breaking off is better than a sound archive of half of it.
-        with ctx.db.read() as session:
-            find_collection(session, ref)
+        confirm(ctx.db, ref)
         return outlet.take()
 
     with files, zipfile.ZipFile(outlet, "w") as archive:

@@ -12,7 +12,7 @@ from volterrafaces.imaging.store import encode_png
 from volterrafaces.recognizer import Recognizer
 from volterrafaces.schemas.faces import EnrolledFace, Enrollment, Rejection
 from volterrafaces.schemas.fields import subject_name
-from volterrafaces.server.db.lookup import CollectionRef, find
+from volterrafaces.server.db.lookup import CollectionRef, confirm, find
 from volterrafaces.server.db.state import read_state
 from volterrafaces.server.db.tables import Subject
 from volterrafaces.server.services.context import Context
@@ -78,6 +78,8 @@ def enroll_each(
         bound = (replace(each, owner=replace(each.owner, id=ids.get(each.owner))) for each in batch)
         drafts = [_draft(ctx, state.pk, recognizer, upload, search) for upload in bound]
         new = [draft for draft in drafts if isinstance(draft, NewFace)]
+        if not new:
+            confirm(ctx.db, ref)
         stored = iter(store_faces(ctx, ref, state.framing, new) if new else [])
         for upload, draft in zip(batch, drafts, strict=True):
             outcome = next(stored) if isinstance(draft, NewFace) else draft

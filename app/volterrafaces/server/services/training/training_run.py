@@ -22,7 +22,6 @@ from volterrafaces.server.services.training.activation import activated
 from volterrafaces.server.services.training.gallery_check import replace_findings
 from volterrafaces.server.services.training.leases import Lease
 from volterrafaces.server.services.training.provisional import would_weaken
-from volterrafaces.server.services.training.trainings import drop_unfinished_models
 from volterrafaces.training.parallel import parallel_map
 from volterrafaces.training.trainer import Trained, train
 
@@ -116,7 +115,6 @@ def _publish(
         row = describe_model(guard(session), model, learned=trained.learned, changes=before.changes)
         row.provisional = before.engine == "hybrid" and row.engine != before.engine
         row.report = trained.report.model_dump(mode="json")
-        drop_unfinished_models(session, before.pk)
         session.add(row)
         session.flush()
         write_arrays(session, row.pk, "model", model.arrays() if trained.learned else {})
