@@ -18,7 +18,7 @@ from volterrafaces.detection.choice import Pick, Search, choose, only_face, some
 from volterrafaces.detection.faces import detector_for
 from volterrafaces.detection.framing import framed_faces
 from volterrafaces.engines.features import Prepared
-from volterrafaces.engines.registry import DEFAULT_ENGINE, EngineName, create_engine
+from volterrafaces.engines.registry import EngineName, create_engine, default_engine
 from volterrafaces.errors import InvalidError
 from volterrafaces.gallery import results
 from volterrafaces.imaging.decode import ImageInput, Photo, open_photo
@@ -46,23 +46,26 @@ class Recognizer:
     """Enrolls labelled faces and identifies new ones. Threads may share it.
 
     An image is a path, bytes, a Pillow image or a uint8 array, grey or RGB. `framing="crops"` takes each
-    image as one face. `false_match_rate` is the share of strangers that may be named.
+    image as one face. `false_match_rate` is the share of strangers that may be named. The engine is `hybrid`
+    where the networks' files are present, and otherwise `volterra`.
     """
 
     def __init__(
         self,
-        engine: EngineName = DEFAULT_ENGINE,
+        engine: EngineName | None = None,
         *,
         framing: Framing = "photos",
-        false_match_rate: float = 0.01,
+        false_match_rate: float | None = None,
         models_dir: PathInput | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
         if framing not in get_args(Framing):
             raise InvalidError("invalid_request", "`framing` must be 'photos' or 'crops'.")
-        chosen = create_engine(engine, options or {}, framing, _folder(models_dir))
+        folder = _folder(models_dir)
+        chosen = create_engine(engine or default_engine(folder), options or {}, framing, folder)
         chosen.check_ready()
-        self._attach(MemoryStore(chosen), checked_rate(false_match_rate), nullcontext)
+        rate = chosen.default_rate if false_match_rate is None else false_match_rate
+        self._attach(MemoryStore(chosen), checked_rate(rate), nullcontext)
 
     @classmethod
     def over(cls, store: Store, false_match_rate: float = 0.01, gate: Gate = nullcontext) -> Self:
@@ -126,7 +129,7 @@ class Recognizer:
     def save(self, path: PathInput) -> None:
         """Write the faces and the model to one file. A model that knew a removed face is retrained first."""
         if self._memory.knows_removed:
-            self.train()
+            self._memory.rebuild(self._rate(None))
         saved.save(self._memory, self.false_match_rate, Path(path).expanduser())
 
     @classmethod
@@ -188,7 +191,7 @@ class Recognizer:
                     for found, rows in zip(batch, features, strict=True)
                 ]
             for found, faces in zip(batch, named, strict=True):
-                yield Identification(faces, found.image, self.store.version)
+                yield Identification(faces, found.image, self.store.version, self.store.warning)
 
     def verify(
         self,
@@ -200,7 +203,8 @@ class Recognizer:
     ) -> VerifiedFace:
         """Whether the image shows `subject`. Of several faces, the most alike answers."""
         faces = self.find(image, self._probing(min_face))
-        return most_alike(self.verify_each(subject, faces, false_match_rate))
+        best = most_alike(self.verify_each(subject, faces, false_match_rate))
+        return replace(best, warning=self.store.warning)
 
     def verify_each(
         self, subject: str, faces: Detection, false_match_rate: float | None = None
@@ -223,10 +227,13 @@ class Recognizer:
             verdicts = gallery.compare(rows[:1], rows[1:], rate)
         each = tuple(verified(*pair, reference) for pair in zip(verdicts, faces, strict=True))
         best = most_alike(each)
-        return Comparison(best.match, best.score, best.threshold, reference.box, each)
+        return Comparison(
+            best.match, best.score, best.threshold, reference.box, each, warning=self.store.warning
+        )
 
     def embed(self, image: Probe) -> Floats:
         """A unit vector for each face, (faces, d), comparable only with others of the same model."""
+        self.store.model.engine.check_ready()
         rows = self.store.model.embed(self._features(some_faces(self.find(image, self._probing()))))
         return unit_length(rows.astype(np.float32))
 
