@@ -23,29 +23,32 @@ from volterrafaces.imaging.digest import digest_of
 from volterrafaces.imaging.types import FaceImage
 
 RESULTS = Path(__file__).parent / "results" / "hybrid.md"
-# Each set's file of crops, or None for photos, and the faces enrolled a person.
+# Each set's file of crops, or None for photos; the gallery's framing; and the faces enrolled a person.
 SETS = {
-    "lfw": (None, (1, 5)),
-    "yale-b": ("YaleB_32x32.mat", (5,)),
-    "pie": ("PIE_32x32_from_jpeg.mat", (5,)),
-    "yale-a": ("Yale_64x64.mat", (2, 5)),
-    "orl": ("orl", (2, 5)),
+    "lfw": (None, "photos", (1, 5)),
+    "yale-b": ("YaleB_32x32.mat", "crops", (5,)),
+    "yale-b-as-photos": ("YaleB_32x32.mat", "photos", (5,)),
+    "pie": ("PIE_32x32_from_jpeg.mat", "crops", (5,)),
+    "yale-a": ("Yale_64x64.mat", "crops", (2, 5)),
+    "orl": ("orl", "crops", (2, 5)),
 }
 SPLITS = 5
 # An embedding takes far longer than a vote, so these are capped.
 MOST_EACH, DAMAGED_EACH, HTTP_PROBES = 64, 3, 200
-COLUMNS = ("OpenCV", "`volterra`", "`hybrid`, untrained", "`hybrid`")
+COLUMNS = ("OpenCV", "`volterra`, untrained", "`volterra`", "`hybrid`, untrained", "`hybrid`")
+# The photos are JPEGs, and the crops PNGs.
+JPEG = b"\xff\xd8"
 
 peer = cache(Peer)
 
 
 @cache
-def peer_vector(image, framing):
-    """Zero where it finds no face. A crop in which it finds none, or of 32 px, is placed by its size."""
-    if framing == "photos":
-        vector = peer().embed_central(image)
-        return np.zeros(128) if vector is None else vector
-    crop = brightened(FaceImage(peer().decode(image)))
+def peer_vector(image):
+    """Zero for a photo with no face found. A crop of 32 px, or with none found, is placed by its size."""
+    pixels = peer().decode(image)
+    if image.startswith(JPEG):
+        return np.zeros(128) if (face := peer().central_face(pixels)) is None else peer().embed(pixels, face)
+    crop = brightened(FaceImage(pixels))
     height, width = crop.shape[:2]
     padded = cv2.copyMakeBorder(crop, *[width // 2] * 4, cv2.BORDER_REPLICATE)
     if width > 32 and (face := peer().central_face(padded)) is not None:
@@ -57,10 +60,10 @@ def peer_vector(image, framing):
     )
 
 
-def peer_names(gallery, probes, framing):
-    means = np.array([sum(peer_vector(image, framing) for image in images) for images in gallery.values()])
+def peer_names(gallery, probes):
+    means = np.array([sum(peer_vector(image) for image in images) for images in gallery.values()])
     means /= np.linalg.norm(means, axis=1, keepdims=True) + 1e-9
-    vectors = (peer_vector(image, framing) for _, image in probes)
+    vectors = (peer_vector(image) for _, image in probes)
     return [list(gallery)[(means @ vector).argmax()] if vector.any() else None for vector in vectors]
 
 
@@ -92,20 +95,16 @@ def error(names, probes):
 
 def compare(gallery, trials, framing):
     """Each trial's errors, in the order of `COLUMNS`, and the weight that the training selected."""
-    volterra, untrained, trained = (
-        enrolled(name, gallery, framing) for name in ("volterra", "hybrid", "hybrid")
-    )
-    # A threshold changes no first candidate, so the training's calibration is left out.
-    volterra.store.fit()
-    trained.store.fit()
-    errors = {
-        trial: [
-            error(peer_names(gallery, probes, framing), probes),
-            *(error(first_names(each, probes, framing), probes) for each in (volterra, untrained, trained)),
-        ]
-        for trial, probes in trials.items()
-    }
-    return errors, trained.store.model.weight
+    errors = {trial: [error(peer_names(gallery, probes), probes)] for trial, probes in trials.items()}
+    for engine in ("volterra", "hybrid"):
+        recognizer = enrolled(engine, gallery, framing)
+        for is_trained in (False, True):
+            if is_trained:
+                # A threshold changes no first candidate, so the training's calibration is left out.
+                recognizer.store.fit()
+            for trial, probes in trials.items():
+                errors[trial].append(error(first_names(recognizer, probes, framing), probes))
+    return errors, recognizer.store.model.weight
 
 
 def through_http(gallery, probes, framing):
@@ -128,8 +127,8 @@ def through_http(gallery, probes, framing):
 
 
 def measure(name, http):
-    (file, sizes), rng = SETS[name], np.random.default_rng(0)
-    framing, people = ("crops", scored_people(crops(file))) if file else ("photos", photos(name))
+    (file, framing, sizes), rng = SETS[name], np.random.default_rng(0)
+    people = scored_people(crops(file)) if file else photos(name)
     people = {person: shuffled(images, rng)[:MOST_EACH] for person, images in people.items()}
     spoilable = {} if file else {person: images[:DAMAGED_EACH] for person, images in people.items()}
     spoilt = cache(lambda image, kind: damaged(peer(), image, kind))
@@ -151,7 +150,7 @@ def measure(name, http):
             some = shuffled(probes, rng)[:HTTP_PROBES]
             ours, theirs = (
                 through_http(gallery, some, framing),
-                error(peer_names(gallery, some, framing), some),
+                error(peer_names(gallery, some), some),
             )
             notes.append(
                 f"Through HTTP, {len(some)} probes at {each} a person: {ours:.1f}%, and OpenCV {theirs:.1f}%."

@@ -35,10 +35,11 @@ def test_only_skewed_scores_get_a_power():
     assert gaps.normalising_power((normal + 4) ** 3) < 1
 
 
-def test_sketches_find_the_nearest_rows_and_break_ties_by_id():
+@pytest.mark.parametrize("length", [128, 500])
+def test_sketches_find_the_nearest_rows_and_break_ties_by_id(length):
     rng = np.random.default_rng(0)
-    sketches = rng.normal(size=(400, 500))
+    sketches = rng.normal(size=(400, length))
     sketches[[7, 300]] = sketches[50]
     bits, codes = map(np.stack, zip(*map(compress, sketches), strict=True))
-    probe = sketches[50] + rng.normal(size=500)
+    probe = sketches[50] + rng.normal(size=length)
     assert nearest(probe, bits, codes, 1000 - np.arange(400), count=2, pool=20).tolist() == [700, 950]

@@ -14,6 +14,8 @@ Codes = NDArray[np.int8]
 
 # Every code has this root mean square, so products of codes rank as cosines do, and few values are clipped.
 _CODE_RMS = 24.0
+# So few signs would lose the right row among many, and so short a code is quick to read whole.
+_SHORT = 256
 
 
 def code_length(dimensions: int) -> int:
@@ -34,11 +36,11 @@ def nearest(sketch: Floats, bits: Words, codes: Codes, ids: Ints, count: int, po
     The arithmetic is in integers and ties go to the lower id, so the order of the rows does not matter.
     """
     probe_bits, probe_code = compress(sketch)
+    rows = np.arange(len(ids))
     if len(ids) > pool:
-        distances = _hamming(probe_bits, bits)
+        is_short = len(probe_code) <= _SHORT
+        distances = -_products(probe_code, codes, rows) if is_short else _hamming(probe_bits, bits)
         rows = np.flatnonzero(distances <= np.partition(distances, pool)[pool])
-    else:
-        rows = np.arange(len(ids))
     found = ids[rows]
     return found[np.lexsort((found, -_products(probe_code, codes, rows)))[:count]]
 
