@@ -5,22 +5,41 @@ They come from what is stored of a face and nothing else, so a face is read alik
 
 import math
 
+import numpy as np
+
 from volterrafaces.detection.landmarks import Points
-from volterrafaces.detection.yunet import look
-from volterrafaces.imaging.types import FaceImage
+from volterrafaces.detection.yunet import Candidate, look
+from volterrafaces.imaging.types import FaceImage, Pixels
 from volterrafaces.networks.yunet import YuNet
 
-_LEAST_SCORE = 0.4
+# YuNet's scores: a face at all, and one that is plain to see.
+_LEAST_SCORE, _CLEAR = 0.4, 0.9
 
 
 def keypoints_of(face: FaceImage, yunet: YuNet) -> Points | None:
     """The eyes, the tip of the nose and the mouth's corners, or None if YuNet sees no face there."""
+    height, width = face.pixels.shape[:2]
     if face.alignment:
         a, b, x, y = face.alignment
-        side = complex(a, b)
-        centre = complex(x, y) + side * (0.5 + 0.5j)
+        found = _looks(yunet, face.pixels, complex(x, y) + complex(a, b) * (0.5 + 0.5j), complex(a, b))
     else:
-        height, width = face.pixels.shape[:2]
-        side, centre = complex(0.9 * math.sqrt(width * height)), complex(width, height) / 2
-    found = look(yunet, face.pixels, centre, side)
-    return found.keypoints if found and found.score >= _LEAST_SCORE else None
+        found = [
+            look(yunet, face.pixels, complex(width, height) / 2, complex(0.9 * math.sqrt(width * height)))
+        ]
+    seen = [each for each in found if each and each.score >= _LEAST_SCORE]
+    weights = [each.score**8 for each in seen]
+    return np.average([each.keypoints for each in seen], axis=0, weights=weights) if seen else None
+
+
+def _looks(yunet: YuNet, pixels: Pixels, centre: complex, side: complex) -> list[Candidate | None]:
+    """A mask misleads the alignment, so a doubtful face is also sought as it was cut out: in the middle."""
+    first = look(yunet, pixels, centre, side)
+    if first and first.score >= _CLEAR:
+        return [first]
+    height, width = pixels.shape[:2]
+    second = look(yunet, pixels, complex(width, height) / 2, complex(max(width, height) / 2))
+    # In a cut that the photo's edge has clipped, the middle may hold someone else.
+    if not second or abs(second.centre - centre) > abs(side) / 2:
+        return [first]
+    best = first if first and first.score > second.score else second
+    return [first, second, look(yunet, pixels, best.keypoints.mean(), best.size * best.direction)]

@@ -14,10 +14,12 @@ from volterrafaces.networks.yunet import YuNet
 
 # Where SFace was trained to find the eyes, the tip of the nose and the corners of the mouth.
 _KEYPOINTS = np.array([38.79 + 52.2j, 74.03 + 52j, 56.53 + 72.24j, 42.05 + 92.87j, 71.23 + 92.7j])
+# Their shares in the fit. YuNet can only guess at a nose and a mouth that are covered.
+_SHARES = np.array([3, 3, 1, 1, 1]) / 9
 _CENTRE = CHIP_SIDE * (0.5 + 0.5j)
 # The middle and the side, in the chip, of a tight crop, and of the canonical square of an aligned face.
 _TIGHT = _CENTRE + 16j, 0.68 * CHIP_SIDE
-_CANONICAL = _CENTRE + 7j, 0.8 * CHIP_SIDE
+_CANONICAL = _CENTRE + 10j, 0.78 * CHIP_SIDE
 # A crop that would fill less of the chip than this is tight. It hides the outline that YuNet goes by.
 _LOOSE = 0.85 * CHIP_SIDE
 # A face is brightened until its highlights and its median reach these grey levels.
@@ -44,10 +46,10 @@ def _placement(face: FaceImage, yunet: YuNet) -> tuple[complex, complex]:
         side, middle, (target, size) = math.sqrt(width * height), complex(width, height) / 2, _TIGHT
     step = side / size
     if (points := keypoints_of(face, yunet)) is not None:
-        centred = _KEYPOINTS - _KEYPOINTS.mean()
-        fitted = complex(np.vdot(centred, points) / np.vdot(centred, centred))
+        centred = _KEYPOINTS - _SHARES @ _KEYPOINTS
+        fitted = complex(np.vdot(_SHARES * centred, points) / np.vdot(_SHARES * centred, centred))
         if face.alignment or abs(side) > _LOOSE * abs(fitted):
-            middle, target, step = points.mean(), _KEYPOINTS.mean(), fitted
+            middle, target, step = complex(_SHARES @ points), complex(_SHARES @ _KEYPOINTS), fitted
     return middle - step * target, step
 
 
