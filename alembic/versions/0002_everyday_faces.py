@@ -17,6 +17,7 @@ NEVER_REUSE_PK = {"sqlite_autoincrement": True}
 def upgrade() -> None:
     _settle_framings()
     _extend_faces()
+    _add_unsorted_faces()
     _track_activations()
     _follow_the_networks()
     _label_audit_entries()
@@ -37,12 +38,60 @@ def _settle_framings() -> None:
 def _extend_faces() -> None:
     with op.batch_alter_table("faces", table_kwargs=NEVER_REUSE_PK) as table:
         table.add_column(sa.Column("detector", sa.Text()))
+        table.add_column(sa.Column("reference", sa.Text()))
+        table.add_column(sa.Column("metadata", sa.JSON(), nullable=False, server_default="{}"))
+        table.create_index("ix_faces_collection_pk_reference", ["collection_pk", "reference"])
         table.drop_constraint("uq_faces_collection_pk_sha256", type_="unique")
         table.create_index("ix_faces_collection_pk_sha256", ["collection_pk", "sha256"])
     op.execute(
         "UPDATE faces SET detector = 'hog' "
         "WHERE collection_pk IN (SELECT pk FROM collections WHERE framing = 'photos')"
     )
+
+
+def _owned_by(column: str, table: str, **options: bool) -> sa.Column:
+    return sa.Column(column, INT, sa.ForeignKey(f"{table}.pk", ondelete="CASCADE"), nullable=False, **options)
+
+
+def _place_columns() -> list[sa.Column]:
+    return [
+        sa.Column("pk", INT, primary_key=True),
+        _owned_by("collection_pk", "collections"),
+        sa.Column("sha256", sa.String(64), nullable=False),
+        sa.Column("box", sa.JSON(), nullable=False),
+    ]
+
+
+def _add_unsorted_faces() -> None:
+    op.create_table(
+        "unsorted_faces",
+        *_place_columns(),
+        sa.Column("id", sa.String(36), nullable=False),
+        sa.Column("detector", sa.Text()),
+        sa.Column("reference", sa.Text()),
+        sa.Column("metadata", sa.JSON(), nullable=False, server_default="{}"),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("expires_at", TIME, index=True),
+        sa.Column("signature", sa.LargeBinary()),
+        sa.Column("signature_key", sa.Text()),
+        sa.Column("group_label", INT),
+        sa.UniqueConstraint("collection_pk", "id"),
+        *(sa.Index(None, "collection_pk", column) for column in ("sha256", "reference", "pk")),
+        **NEVER_REUSE_PK,
+    )
+    op.create_table(
+        "unsorted_pixels",
+        _owned_by("face_pk", "unsorted_faces", primary_key=True),
+        sa.Column("alignment", sa.JSON()),
+        sa.Column("png", sa.LargeBinary(), nullable=False),
+    )
+    op.create_table(
+        "unsorted_features",
+        _owned_by("face_pk", "unsorted_faces", primary_key=True),
+        sa.Column("preparation", sa.Text(), primary_key=True),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+    )
+    op.create_table("dismissed_faces", *_place_columns(), sa.Index(None, "collection_pk", "sha256"))
 
 
 def _track_activations() -> None:

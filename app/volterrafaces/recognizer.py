@@ -11,7 +11,14 @@ from typing import Any, Self, get_args
 import numpy as np
 
 from volterrafaces import answers
-from volterrafaces.answers import Comparison, Detection, EnrolledFace, Identification, VerifiedFace
+from volterrafaces.answers import (
+    Candidate,
+    Comparison,
+    Detection,
+    EnrolledFace,
+    Identification,
+    VerifiedFace,
+)
 from volterrafaces.core.types import Floats
 from volterrafaces.core.voting import unit_length
 from volterrafaces.detection.choice import Pick, Search, choose, only_face, some_faces
@@ -27,6 +34,7 @@ from volterrafaces.imaging.quality import check_enrollable
 from volterrafaces.imaging.types import Box, FoundFace, Framing
 from volterrafaces.naming import identified, most_alike, verified
 from volterrafaces.schemas.fields import checked_rate, subject_name
+from volterrafaces.sorting.signatures import Signer
 from volterrafaces.stores import saved
 from volterrafaces.stores.base import Store, face_conflict
 from volterrafaces.stores.memory import MemoryStore
@@ -231,11 +239,20 @@ class Recognizer:
             best.match, best.score, best.threshold, reference.box, each, warning=self.store.warning
         )
 
+    def suggest(self, face: FoundFace) -> Candidate | None:
+        """The enrolled subject whom a face that was found earlier matches, if any."""
+        (answer,) = self.identify(Detection((face,), b""), top_k=1)
+        return answer.candidates[0] if answer.decision == "match" else None
+
     def embed(self, image: Probe) -> Floats:
         """A unit vector for each face, (faces, d), comparable only with others of the same model."""
         self.store.model.engine.check_ready()
         rows = self.store.model.embed(self._features(some_faces(self.find(image, self._probing()))))
         return unit_length(rows.astype(np.float32))
+
+    @property
+    def signer(self) -> Signer:
+        return Signer(self.store.model.engine)
 
     @property
     def _memory(self) -> MemoryStore:

@@ -49,6 +49,7 @@ class CollectionView(BaseModel):
     created_at: datetime
     subject_count: int
     face_count: int
+    unsorted_count: int = Field(description="Faces with no name, which `face_count` leaves out.")
     model_version: int = Field(description="The active model. 0 is the built-in starter.")
     pinned: bool = Field(description="A version was activated by hand, so no training starts by itself.")
     changes_since_training: int
@@ -65,3 +66,4 @@ class Imported(BaseModel):
     collection: CollectionView
     subjects_created: int
     faces_created: int = Field(description="Fewer than the archive's if an earlier import brought the rest.")
+    unsorted_created: int

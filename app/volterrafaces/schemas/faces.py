@@ -1,30 +1,47 @@
 """Stored faces, and the reply to an enrollment."""
 
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from volterrafaces.imaging.types import Box
-from volterrafaces.schemas.fields import Input, Name
+from volterrafaces.schemas.fields import Input, Metadata, Name, Reference
 from volterrafaces.schemas.paging import Window
 
 
-class FaceFilter(Window):
+class ReferenceFilter(Window):
+    reference: Reference | None = Field(default=None, description="The exact reference.")
+
+
+class FaceFilter(ReferenceFilter):
     subject: Name | None = Field(default=None, description="The subject's exact name.")
     subject_id: str | None = None
 
 
-class FaceUpdate(Input):
-    subject_id: str = Field(description="The subject that the face really shows.")
+class FaceDetails(Input):
+    reference: Reference | None = Field(default=None, description="Your key for the photo, such as its path.")
+    metadata: Metadata = Field(default={}, description="Any JSON, up to 16 kB.")
 
 
-class FaceView(BaseModel):
+class FaceUpdate(FaceDetails):
+    """Fields that are left out keep their values."""
+
+    subject_id: str = Field(default_factory=str, description="The subject that the face really shows.")
+
+
+class StoredFace(BaseModel):
     id: str
-    subject: str
-    subject_id: str
     box: Box
     sha256: str = Field(description="Of the uploaded file.")
+    reference: str | None
+    metadata: Any
     created_at: datetime
+
+
+class FaceView(StoredFace):
+    subject: str
+    subject_id: str
 
 
 class EnrolledFace(FaceView):

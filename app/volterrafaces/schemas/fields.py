@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, 
 from volterrafaces.errors import InvalidError
 
 MAX_NAME_LENGTH = 255
+MAX_REFERENCE_BYTES = 2048
 MAX_METADATA_BYTES = 16_384
 MAX_METADATA_DEPTH = 32
 MIN_RATE, MAX_RATE = 0.0001, 0.5
@@ -37,6 +38,12 @@ def _tidy_name(text: str) -> str:
     return name
 
 
+def storable_reference(text: str) -> str:
+    if len(text.encode()) > MAX_REFERENCE_BYTES or "\0" in text:
+        raise ValueError(f"must take at most {MAX_REFERENCE_BYTES} bytes, and hold no NUL")
+    return text
+
+
 def _nested_past(value: Any, depth: int) -> bool:
     if not isinstance(value, dict | list):
         return False
@@ -53,6 +60,7 @@ def storable_json(value: Any) -> Any:
 
 
 Name = Annotated[str, Field(min_length=1), AfterValidator(_tidy_name)]
+Reference = Annotated[str, Field(min_length=1), AfterValidator(storable_reference)]
 Metadata = Annotated[Any, AfterValidator(storable_json)]
 EngineOptions = Annotated[dict[str, Any], AfterValidator(storable_json)]
 CollectionName = Annotated[str, Field(pattern=COLLECTION_NAME)]

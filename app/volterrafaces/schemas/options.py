@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, Json
 
-from volterrafaces.detection.choice import Pick
-from volterrafaces.schemas.fields import Input, Rate
+from volterrafaces.detection.choice import Pick, Search
+from volterrafaces.imaging.types import Box
+from volterrafaces.schemas.fields import Input, Metadata, Rate, Reference
 from volterrafaces.schemas.layouts import Naming
 
 MinFace = Annotated[
@@ -45,7 +46,33 @@ class CompareOptions(Input):
     false_match_rate: StricterRate = None
 
 
-class EnrollOptions(Input):
+class FaceChoice(Input):
+    pick: WhichFace = None
+    box: str | None = Field(
+        default=None, description="x,y,width,height: takes the face that overlaps it most."
+    )
+
+    def search(self) -> Search:
+        return Search(pick=self.pick, box=Box.of(self.box) if self.box else None)
+
+
+class SearchOptions(FaceChoice):
+    limit: int = Field(default=20, ge=1, le=1000, description="The most faces to return.")
+
+
+class DetailOptions(Input):
+    reference: list[Reference] = Field(
+        default=[],
+        description="Your key for the photo, such as its path: one for all files, or one for each.",
+    )
+    metadata: Json[Metadata] = Field(default=None, description="Any JSON, up to 16 kB, for each face.")
+
+
+class UnsortedOptions(DetailOptions, DetectOptions):
+    pass
+
+
+class EnrollOptions(DetailOptions, FaceChoice):
     subject: str | None = Field(
         default=None,
         description="The person's name. A new name creates the subject.",
@@ -53,10 +80,6 @@ class EnrollOptions(Input):
     )
     subject_id: str | None = Field(default=None, description="In place of `subject`.")
     display_name: str | None = Field(default=None, description="For a subject whom this enrollment creates.")
-    pick: WhichFace = None
-    box: str | None = Field(
-        default=None, description="x,y,width,height: takes the face that overlaps it most."
-    )
 
 
 class BulkOptions(Naming):

@@ -24,6 +24,7 @@ from volterrafaces.server.api.routes import (
     layouts,
     models,
     recognition,
+    sorting,
     subjects,
     trainings,
 )
@@ -37,6 +38,7 @@ _ROUTERS = (
     recognition.router,
     faces.router,
     subjects.router,
+    sorting.router,
     trainings.router,
     models.router,
     archives.router,

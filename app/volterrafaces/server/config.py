@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     cors_origins: Annotated[list[str], NoDecode] = []
     max_requests: PositiveInt = 64
     patience_seconds: PositiveFloat = 30
+    max_unsorted_faces: int = Field(default=100_000, ge=0, le=100_000)
     cache_megabytes: PositiveInt = 1024
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

@@ -1,6 +1,6 @@
 """Reading forms, and the limits on them."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
@@ -63,6 +63,16 @@ def files_of(form: FormData, field: str) -> list[UploadFile]:
     if not parts or len(files) < len(parts):
         raise InvalidError("file_required", f"Send `{field}` as a file, as in `curl -F {field}=@photo.jpg`.")
     return files
+
+
+def reader(file: UploadFile) -> Callable[[], bytes]:
+    """Reads the file when it is needed. One byte past the limit is enough to be refused by."""
+
+    def read() -> bytes:
+        file.file.seek(0)
+        return file.file.read(min(file.size or 0, MAX_BYTES + 1))
+
+    return read
 
 
 def only_file(form: FormData, field: str) -> UploadFile:

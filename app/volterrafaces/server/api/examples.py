@@ -10,12 +10,14 @@ _BODIES: dict[str, dict[str, Any]] = {
     "update_subject": {"enabled": True},
     "merge_subject": {"into": "PASTE THE OTHER SUBJECT'S ID"},
     "move_face": {"subject_id": "PASTE THE SUBJECT'S ID"},
+    "assign_unsorted": {"face_ids": ["PASTE A FACE'S ID"], "subject": "Ada Lovelace"},
+    "dismiss_unsorted": {"face_ids": ["PASTE A FACE'S ID"]},
     "read_layout": {"paths": ["Ada Lovelace/1.jpg", "Grace Hopper/1.jpg"]},
     "create_key": {"role": "identify", "collection": "default", "label": "front door"},
 }
 _PARAMETERS = {"collection": "default", "version": 0}
 # These must not be one click away from the collection that is in use.
-_ON_THE_EXAMPLE_COLLECTION = ("delete_collection", "import_collection")
+_ON_THE_EXAMPLE_COLLECTION = ("delete_collection", "import_collection", "clear_unsorted", "clear_dismissed")
 
 
 def add_examples(operation: dict[str, Any]) -> None:

@@ -9,7 +9,7 @@ import shutil
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import IO, Any, Generic, TypeVar
+from typing import IO, Any, Generic, TypeVar, get_origin
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
@@ -45,6 +45,8 @@ class _Upload(Generic[Options]):
     def __init__(self, options: type[Options], max_bytes: int = bodies.ONE_IMAGE) -> None:
         self._model = options
         self._max_bytes = max_bytes
+        fields = options.model_fields.items()
+        self._repeatable = {name for name, field in fields if get_origin(field.annotation) is list}
 
     def needs(self, role: Role) -> dict[str, Any]:
         """Each option is shown in one place, so that /docs does not send it twice."""
@@ -85,8 +87,12 @@ class _Upload(Generic[Options]):
         for name, value in given:
             if not isinstance(value, str):
                 raise InvalidError("invalid_request", f"`{name}` must be a text field, not a file.")
+        values = single_values(pair for pair in given if pair[1] and pair[0] not in self._repeatable)
+        for name, value in given:
+            if value and name in self._repeatable:
+                values.setdefault(name, []).append(value)
         try:
-            return self._model.model_validate(single_values(pair for pair in given if pair[1]))
+            return self._model.model_validate(values)
         except ValidationError as error:
             raise RequestValidationError(error.errors()) from None
 

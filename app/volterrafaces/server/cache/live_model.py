@@ -72,7 +72,7 @@ class LiveModel:
                         Subject.pk.in_(missing)
                     )
                 )
-                self._labels.update((pk, Label(*label)) for pk, *label in rows)
+                self._labels.update((pk, Label(id, name, shown)) for pk, id, name, shown in rows)
             if not missing <= self._labels.keys():
                 raise StaleStateError
         return {pk: self._labels[pk] for pk in wanted}

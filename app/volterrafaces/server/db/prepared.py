@@ -13,7 +13,7 @@ from volterrafaces.imaging.store import decode_png
 from volterrafaces.imaging.types import FaceImage
 from volterrafaces.server.db.database import Database
 from volterrafaces.server.db.lookup import lock_collection
-from volterrafaces.server.db.tables import Face, FacePixels, PreparedFace
+from volterrafaces.server.db.tables import Face, FacePixels, PreparedFace, UnsortedPixels
 
 BATCH = 500
 
@@ -22,7 +22,7 @@ def as_matrix(rows: Sequence[bytes]) -> Bytes:
     return np.frombuffer(bytearray().join(rows), np.uint8).reshape(len(rows), -1)
 
 
-def face_image(pixels: FacePixels) -> FaceImage:
+def face_image(pixels: FacePixels | UnsortedPixels) -> FaceImage:
     if pixels.alignment is None:
         return FaceImage(decode_png(pixels.png))
     a, b, x, y = pixels.alignment

@@ -11,6 +11,7 @@ from volterrafaces.server.db.columns import NEVER_REUSE_PK, Base, Created, Pk, P
 OfCollection = Annotated[int, mapped_column(ForeignKey("collections.pk", ondelete="CASCADE"))]
 OfSubject = Annotated[int, mapped_column(ForeignKey("subjects.pk", ondelete="CASCADE"))]
 OfFace = Annotated[int, mapped_column(ForeignKey("faces.pk", ondelete="CASCADE"))]
+OfUnsorted = Annotated[int, mapped_column(ForeignKey("unsorted_faces.pk", ondelete="CASCADE"))]
 OfModel = Annotated[int, mapped_column(ForeignKey("models.pk", ondelete="CASCADE"))]
 
 
@@ -81,25 +82,33 @@ class Subject(Base):
     created_at: Mapped[Created]
 
 
-class Face(Base):
+class FaceColumns:
+    """What enrolled and unsorted faces both have."""
+
+    pk: Mapped[Pk]
+    id: Mapped[PublicId]
+    collection_pk: Mapped[OfCollection]
+    sha256: Mapped[str] = mapped_column(String(64))
+    box: Mapped[list[int]]
+    # Null for an image that was taken whole.
+    detector: Mapped[str | None]
+    reference: Mapped[str | None]
+    meta: Mapped[Any] = mapped_column("metadata", JSON, default=dict, server_default="{}")
+    created_at: Mapped[Created]
+
+
+class Face(FaceColumns, Base):
     __tablename__ = "faces"
     __table_args__ = (
         UniqueConstraint("collection_pk", "id"),
         Index(None, "collection_pk", "sha256"),
+        Index(None, "collection_pk", "reference"),
         Index(None, "collection_pk", "pk"),
         Index(None, "subject_pk", "pk"),
         NEVER_REUSE_PK,
     )
 
-    pk: Mapped[Pk]
-    id: Mapped[PublicId]
-    collection_pk: Mapped[OfCollection]
     subject_pk: Mapped[OfSubject]
-    sha256: Mapped[str] = mapped_column(String(64))
-    box: Mapped[list[int]]
-    # Null for an image that was taken whole.
-    detector: Mapped[str | None]
-    created_at: Mapped[Created]
 
 
 class FacePixels(Base):
@@ -120,6 +129,56 @@ class PreparedFace(Base):
     face_pk: Mapped[OfFace] = mapped_column(primary_key=True)
     preparation: Mapped[str] = mapped_column(primary_key=True)
     data: Mapped[bytes]
+
+
+class UnsortedFace(FaceColumns, Base):
+    """A face with no name. It is apart from `faces`, so that no answer or training can see it."""
+
+    __tablename__ = "unsorted_faces"
+    __table_args__ = (
+        UniqueConstraint("collection_pk", "id"),
+        Index(None, "collection_pk", "sha256"),
+        Index(None, "collection_pk", "reference"),
+        Index(None, "collection_pk", "pk"),
+        NEVER_REUSE_PK,
+    )
+
+    expires_at: Mapped[datetime | None] = mapped_column(index=True)
+    # What it is grouped by. It is made anew when the collection's engine has another key.
+    signature: Mapped[bytes | None]
+    signature_key: Mapped[str | None]
+    # Shared by the faces of a group. Null until the groups are next asked for.
+    group_label: Mapped[int | None]
+
+
+class UnsortedPixels(Base):
+    __tablename__ = "unsorted_pixels"
+
+    face_pk: Mapped[OfUnsorted] = mapped_column(primary_key=True)
+    alignment: Mapped[list[float] | None]
+    png: Mapped[bytes]
+
+
+class UnsortedFeature(Base):
+    """As `PreparedFace`, so that naming a face does not run the network again."""
+
+    __tablename__ = "unsorted_features"
+
+    face_pk: Mapped[OfUnsorted] = mapped_column(primary_key=True)
+    preparation: Mapped[str] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class DismissedFace(Base):
+    """Where a face was that nobody wants, so that its photo does not bring it back."""
+
+    __tablename__ = "dismissed_faces"
+    __table_args__ = (Index(None, "collection_pk", "sha256"),)
+
+    pk: Mapped[Pk]
+    collection_pk: Mapped[OfCollection]
+    sha256: Mapped[str] = mapped_column(String(64))
+    box: Mapped[list[int]]
 
 
 class ModelVersion(Base):

@@ -1,12 +1,13 @@
 """What every use case works with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from volterrafaces.engines.registry import create_engine
 from volterrafaces.recognizer import Recognizer
 from volterrafaces.server.cache.collection_store import CollectionStore
 from volterrafaces.server.cache.model_cache import ModelCache
+from volterrafaces.server.cache.sorting import SortingCache
 from volterrafaces.server.config import Settings
 from volterrafaces.server.db.database import Database
 from volterrafaces.server.db.defaults import rate_in_force
@@ -21,6 +22,7 @@ class Context:
     db: Database
     cache: ModelCache
     decoding: DecodingGate
+    sorting: SortingCache = field(default_factory=SortingCache)
 
     def recognizer(self, state: CollectionState) -> Recognizer:
         return Recognizer.over(

@@ -1,15 +1,10 @@
 """Enrollment, and enrolled faces."""
 
-from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from starlette.datastructures import UploadFile
 
-from volterrafaces.detection.choice import Search
-from volterrafaces.imaging.limits import MAX_BYTES
-from volterrafaces.imaging.types import Box
 from volterrafaces.schemas.faces import Enrollment, FaceFilter, FaceUpdate, FaceView
 from volterrafaces.schemas.options import EnrollOptions
 from volterrafaces.schemas.paging import Page
@@ -22,12 +17,7 @@ from volterrafaces.server.services.enrollment import enrollment
 router = collection_router("Faces")
 
 _PHOTOS = FilesUpload(EnrollOptions, bodies.MAX_ENROLLMENT_BYTES)
-
-
-def _read(upload: UploadFile) -> bytes:
-    """One byte past the limit is enough to be refused by."""
-    upload.file.seek(0)
-    return upload.file.read(min(upload.size or 0, MAX_BYTES + 1))
+ThumbnailSize = Annotated[int, Query(ge=16, le=256)]
 
 
 @router.post("/faces", status_code=201, openapi_extra=_PHOTOS.needs("write"))
@@ -38,14 +28,17 @@ async def enroll_faces(request: Request, collection: Bound) -> Enrollment:
     """
     async with _PHOTOS.open(request, spill=True) as (files, options):
         owner = enrollment.owner_of(options.subject, options.subject_id, options.display_name)
-        search = Search(pick=options.pick, box=Box.of(options.box) if options.box else None)
-        uploads = [enrollment.Upload(owner, file.filename or "", partial(_read, file)) for file in files]
+        search = options.search()
+        uploads = [
+            enrollment.Upload(owner, file.filename or "", bodies.reader(file), details)
+            for file, details in zip(files, enrollment.details_of(options, len(files)), strict=True)
+        ]
         return await run_in_threadpool(enrollment.enroll, context(request), collection, uploads, search)
 
 
 @router.get("/faces", openapi_extra=needs("write"))
 def list_faces(request: Request, collection: Bound, wanted: Annotated[FaceFilter, Query()]) -> Page[FaceView]:
-    """Oldest first, of one subject or of all."""
+    """Oldest first, of one subject, of one photo, or of all."""
     return faces.list_faces(context(request), collection, wanted)
 
 
@@ -73,7 +66,7 @@ def get_face_image(request: Request, collection: Bound, face_id: str) -> Respons
     openapi_extra=needs("write"),
 )
 def get_face_thumbnail(
-    request: Request, collection: Bound, face_id: str, size: Annotated[int, Query(ge=16, le=256)] = 128
+    request: Request, collection: Bound, face_id: str, size: ThumbnailSize = 128
 ) -> Response:
     """A small picture of the face."""
     return Response(
@@ -83,8 +76,8 @@ def get_face_thumbnail(
 
 @router.patch("/faces/{face_id}", openapi_extra=needs("write"))
 def move_face(request: Request, collection: Bound, face_id: str, body: FaceUpdate) -> FaceView:
-    """Gives a mislabelled face to another subject."""
-    return faces.move_face(context(request), collection, face_id, body)
+    """Gives a mislabelled face to another subject, or changes its reference or metadata."""
+    return faces.update_face(context(request), collection, face_id, body)
 
 
 @router.delete("/faces/{face_id}", status_code=204, openapi_extra=needs("write"))

@@ -3,8 +3,10 @@
 from typing import Annotated
 
 from fastapi import Query, Request, Response
+from fastapi.responses import JSONResponse
 
 from volterrafaces.schemas.paging import Page
+from volterrafaces.schemas.sorting import Erased
 from volterrafaces.schemas.subjects import (
     SubjectCreate,
     SubjectFilter,
@@ -14,6 +16,7 @@ from volterrafaces.schemas.subjects import (
 )
 from volterrafaces.server.api.guard import Bound, collection_router, context, location, needs
 from volterrafaces.server.services.catalog import subjects
+from volterrafaces.server.services.sorting.subject_erasure import delete_with_unsorted
 
 router = collection_router("Subjects")
 
@@ -56,7 +59,21 @@ def merge_subject(request: Request, collection: Bound, subject_id: str, body: Su
     return subjects.merge_subjects(context(request), collection, subject_id, body)
 
 
-@router.delete("/subjects/{subject_id}", status_code=204, openapi_extra=needs("write"))
-def delete_subject(request: Request, collection: Bound, subject_id: str) -> None:
+@router.delete(
+    "/subjects/{subject_id}",
+    status_code=204,
+    responses={200: {"model": Erased, "description": "With `unsorted=true`."}},
+    openapi_extra=needs("write"),
+)
+def delete_subject(
+    request: Request,
+    collection: Bound,
+    subject_id: str,
+    unsorted: Annotated[bool, Query(description="Also erase the unsorted faces that match them.")] = False,
+) -> Response:
     """The person is never named again. A training follows, and drops the models that knew them."""
+    if unsorted:
+        erased = Erased(unsorted_erased=delete_with_unsorted(context(request), collection, subject_id))
+        return JSONResponse(erased.model_dump())
     subjects.delete_subject(context(request), collection, subject_id)
+    return Response(status_code=204)

@@ -5,7 +5,8 @@ from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, TypeVar
+from itertools import chain
+from typing import IO, Any, TypeVar
 from zipfile import ZipInfo
 
 import numpy as np
@@ -19,9 +20,17 @@ from volterrafaces.errors import InvalidError, ProductError, TooLargeError
 from volterrafaces.imaging.store import encode_png
 from volterrafaces.imaging.types import Box, FaceImage, FoundFace
 from volterrafaces.server.services.archives import archive_format as layout
-from volterrafaces.server.services.archives.archive_format import FaceRecord, Manifest, SubjectRecord
+from volterrafaces.server.services.archives.archive_format import (
+    FaceRecord,
+    Manifest,
+    Place,
+    StoredRecord,
+    SubjectRecord,
+    UnsortedRecord,
+)
 from volterrafaces.server.services.enrollment.face_store import NewFace, Owner
 from volterrafaces.server.services.enrollment.repeats import LOSSY_DETECTOR
+from volterrafaces.server.services.sorting.intake import Draft
 
 Record = TypeVar("Record", bound=BaseModel)
 
@@ -71,7 +80,10 @@ class Contents:
         self._root = self._find_root()
         self.manifest = self._read_manifest()
         self.subject_ids = self._check_subjects()
+        # The enrolled faces, then the unsorted ones.
         self.face_ids = self._check_faces()
+        for _ in self.dismissed():
+            pass
 
     def subjects(self) -> Iterator[SubjectRecord]:
         return self._records(layout.SUBJECTS, SubjectRecord)
@@ -79,21 +91,30 @@ class Contents:
     def faces(self) -> Iterator[FaceRecord]:
         return self._records(layout.FACES, FaceRecord)
 
+    def unsorted(self) -> Iterator[UnsortedRecord]:
+        return self._records(layout.UNSORTED, UnsortedRecord)
+
+    def dismissed(self) -> Iterator[Place]:
+        return self._records(layout.DISMISSED, Place)
+
     def face(self, record: FaceRecord) -> NewFace:
-        path = layout.image_path(record.subject_id, record.id)
+        found, png = self._image(record, record.subject_id)
+        return NewFace(Owner(id=record.subject_id), record.sha256, found, png, _columns(record))
+
+    def draft(self, record: UnsortedRecord) -> Draft:
+        found, png = self._image(record, None)
+        return Draft(record.sha256, found, png, _columns(record) | {"expires_at": record.expires_at})
+
+    def _image(self, record: StoredRecord, subject_id: str | None) -> tuple[FoundFace, bytes]:
+        path = layout.image_path(subject_id, record.id)
         with _at(path):
             png = self._archive.read(self._entry(path), layout.MAX_IMAGE_BYTES)
             image = _stored_image(png)
         pixels = np.asarray(image)
         detector = LOSSY_DETECTOR if self.manifest.version == 1 and record.alignment else record.detector
-        return NewFace(
-            Owner(id=record.subject_id),
-            record.sha256,
-            FoundFace(Box(*record.box), FaceImage(pixels, record.alignment), detector=detector),
-            # An editor may have added EXIF or comments, which are never stored.
-            encode_png(pixels) if image.info else png,
-            kept={"id": record.id, "created_at": record.created_at},
-        )
+        found = FoundFace(Box(*record.box), FaceImage(pixels, record.alignment), detector=detector)
+        # An editor may have added EXIF or comments, which are never stored.
+        return found, encode_png(pixels) if image.info else png
 
     def _find_root(self) -> str:
         """An export that was unpacked and zipped again lies in a folder."""
@@ -121,15 +142,20 @@ class Contents:
                     "archive_too_new", f"This release reads format version {layout.VERSION}. Upgrade it."
                 )
             manifest = Manifest.model_validate_json(text)
-            if max(manifest.subject_count, manifest.face_count) > layout.MAX_RECORDS:
+            if max(getattr(manifest, count) for count in layout.COUNTS.values()) > layout.MAX_RECORDS:
                 raise TooLargeError(
                     "archive_too_large", f"An archive holds at most {layout.MAX_RECORDS:,} subjects or faces."
                 )
         return manifest
 
     def _records(self, path: str, kind: type[Record]) -> Iterator[Record]:
-        expected = self.manifest.subject_count if kind is SubjectRecord else self.manifest.face_count
-        count = 0
+        expected, count = getattr(self.manifest, layout.COUNTS[path]), 0
+        if (
+            not expected
+            and path in (layout.UNSORTED, layout.DISMISSED)
+            and self._root + path not in self._entries
+        ):
+            return
         with _at(path):
             for number, line in enumerate(self._archive.lines(self._entry(path), layout.MAX_RECORD_BYTES), 1):
                 if number > _MAX_LINES:
@@ -157,14 +183,14 @@ class Contents:
         ids: set[str] = set()
         boxes: dict[str, list[Box]] = defaultdict(list)
         photos = self.manifest.collection.framing == "photos"
-        for face in self.faces():
+        for face in chain[StoredRecord](self.faces(), self.unsorted()):
             _add_new(ids, face.id, "face id")
             if any(is_same_face(Box(*face.box), other) for other in boxes[face.sha256]):
                 raise _invalid(f"The face {face.id} repeats another: it has the same hash and box.")
             boxes[face.sha256].append(Box(*face.box))
             if len(boxes[face.sha256]) > _MAX_FACES_A_FILE:
                 raise too_large(f"More than {_MAX_FACES_A_FILE:,} faces come from one file.")
-            if face.subject_id not in self.subject_ids:
+            if isinstance(face, FaceRecord) and face.subject_id not in self.subject_ids:
                 raise _invalid(f"The subject of the face {face.id} is not in the archive.")
             if face.alignment and not photos:
                 raise _invalid(
@@ -174,6 +200,10 @@ class Contents:
                 raise _invalid(f"The alignment of the face {face.id} makes it smaller than a pixel.")
             order.append(face.id)
         return order
+
+
+def _columns(record: StoredRecord) -> dict[str, Any]:
+    return record.model_dump(include={"id", "created_at", "reference"}) | {"meta": record.metadata}
 
 
 def _stored_image(png: bytes) -> Image.Image:

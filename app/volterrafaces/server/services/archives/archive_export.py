@@ -6,7 +6,7 @@ client holds nothing of the database.
 
 import io
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -21,7 +21,8 @@ from volterrafaces.datasets.zips import too_large
 from volterrafaces.errors import UnavailableError
 from volterrafaces.server.db.columns import AnySelect, now
 from volterrafaces.server.db.lookup import CollectionRef, confirm, find_collection
-from volterrafaces.server.db.tables import Collection, Face, FacePixels, Subject
+from volterrafaces.server.db.stored_faces import ENROLLED, UNSORTED
+from volterrafaces.server.db.tables import Collection, DismissedFace, Face, Subject, UnsortedFace
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.archives import archive_format as layout
 from volterrafaces.server.services.context import Context
@@ -34,10 +35,10 @@ _CHUNK_BYTES = 128 << 10
 @dataclass(frozen=True)
 class _Snapshot:
     collection: Collection
-    subjects: IO[bytes]
-    faces: IO[bytes]
-    # The records of the faces that are written so far.
-    written: IO[bytes]
+    # Each file's records, by its path.
+    records: dict[str, IO[bytes]]
+    # Those of the enrolled and of the unsorted faces whose images are written so far.
+    written: dict[str, IO[bytes]]
 
 
 class _Outlet(io.RawIOBase):
@@ -59,8 +60,12 @@ def export_collection(ctx: Context, ref: CollectionRef) -> Iterator[bytes]:
     """Whatever can be refused is refused here, before the first byte is asked for."""
     try:
         with ExitStack() as opened, ctx.db.read() as session:
-            spools = (opened.enter_context(SpooledTemporaryFile(_IN_MEMORY_BYTES)) for _ in range(3))
-            snapshot = _Snapshot(find_collection(session, ref), *spools)
+
+            def spools(*paths: str) -> dict[str, IO[bytes]]:
+                return {path: opened.enter_context(SpooledTemporaryFile(_IN_MEMORY_BYTES)) for path in paths}
+
+            collection = find_collection(session, ref)
+            snapshot = _Snapshot(collection, spools(*layout.COUNTS), spools(layout.FACES, layout.UNSORTED))
             _copy_records(session, snapshot)
             files = opened.pop_all()
     except OSError:
@@ -71,12 +76,22 @@ def export_collection(ctx: Context, ref: CollectionRef) -> Iterator[bytes]:
     return _stream(ctx, ref, snapshot, files)
 
 
+def _face_records(table: type[Face | UnsortedFace], own: Any) -> AnySelect:
+    return select(
+        table.id, own, table.sha256, table.reference, table.meta.label("metadata"), table.created_at
+    )
+
+
 def _copy_records(session: Session, snapshot: _Snapshot) -> None:
     subjects: AnySelect = select(Subject.id, Subject.name, Subject.display_name, Subject.enabled)
-    subjects = subjects.add_columns(Subject.meta.label("metadata"), Subject.created_at)
-    faces: AnySelect = select(Face.id, Subject.id.label("subject_id"), Face.sha256, Face.created_at)
-    faces = faces.join_from(Face, Subject)
-    for table, query, file in ((Subject, subjects, snapshot.subjects), (Face, faces, snapshot.faces)):
+    sources: dict[str, tuple[type[Subject | Face | UnsortedFace | DismissedFace], AnySelect]] = {
+        layout.SUBJECTS: (Subject, subjects.add_columns(Subject.meta.label("metadata"), Subject.created_at)),
+        layout.FACES: (Face, _face_records(Face, Subject.id.label("subject_id")).join_from(Face, Subject)),
+        layout.UNSORTED: (UnsortedFace, _face_records(UnsortedFace, UnsortedFace.expires_at)),
+        layout.DISMISSED: (DismissedFace, select(DismissedFace.sha256, DismissedFace.box)),
+    }
+    for path, (table, query) in sources.items():
+        file = snapshot.records[path]
         theirs = table.collection_pk == snapshot.collection.pk
         if (session.scalar(select(func.count()).where(theirs)) or 0) > layout.MAX_RECORDS:
             raise too_large(
@@ -106,33 +121,41 @@ def _stream(ctx: Context, ref: CollectionRef, snapshot: _Snapshot, files: ExitSt
 
 def _write(ctx: Context, snapshot: _Snapshot, archive: zipfile.ZipFile) -> Iterator[None]:
     """Pauses after each piece. The records go last, so that they can leave out what is erased meanwhile."""
-    subjects: set[str] = set()
-    face_count = 0
-    while batch := [from_json(line) for line in islice(snapshot.faces, _BATCH)]:
-        images = _images(ctx, snapshot.collection, [face["id"] for face in batch])
-        for face in batch:
-            if image := images.get(face["id"]):
-                archive.writestr(layout.image_path(face["subject_id"], face["id"]), image.pop("png"))
-                snapshot.written.write(to_json(face | image) + b"\n")
-                subjects.add(face["subject_id"])
-                face_count += 1
-        yield
+    subjects: set[str | None] = set()
+    for path, written in snapshot.written.items():
+        while batch := [from_json(line) for line in islice(snapshot.records[path], _BATCH)]:
+            images = _images(ctx, snapshot.collection, [face["id"] for face in batch])
+            for face in batch:
+                if image := images.get(face["id"]):
+                    archive.writestr(layout.image_path(face.get("subject_id"), face["id"]), image.pop("png"))
+                    written.write(to_json(face | image) + b"\n")
+                    subjects.add(face.get("subject_id"))
+            yield
+        written.seek(0)
     subjects |= _living_subjects(ctx, snapshot.collection)
-    subjects &= {from_json(line)["id"] for line in snapshot.subjects}
-    snapshot.subjects.seek(0)
-    snapshot.written.seek(0)
-    kept_subjects = (line for line in snapshot.subjects if from_json(line)["id"] in subjects)
-    yield from _write_lines(archive, layout.SUBJECTS, kept_subjects)
-    yield from _write_lines(archive, layout.FACES, snapshot.written)
-    archive.writestr(layout.MANIFEST, _manifest(snapshot.collection, len(subjects), face_count))
+    kept_subjects = (line for line in snapshot.records[layout.SUBJECTS] if from_json(line)["id"] in subjects)
+    files: dict[str, Iterable[bytes]] = {
+        **snapshot.records,
+        **snapshot.written,
+        layout.SUBJECTS: kept_subjects,
+    }
+    counts = {}
+    for path, lines in files.items():
+        counts[layout.COUNTS[path]] = yield from _write_lines(archive, path, lines)
+    archive.writestr(layout.MANIFEST, _manifest(snapshot.collection, counts))
 
 
 def _images(ctx: Context, collection: Collection, ids: list[str]) -> dict[str, dict[str, Any]]:
-    """With the fields that change when a finer copy replaces an image."""
-    query: AnySelect = select(Face.id, Face.box, Face.detector, FacePixels.alignment, FacePixels.png)
-    query = query.join_from(Face, FacePixels).where(Face.collection_pk == collection.pk, Face.id.in_(ids))
+    """With the fields that change when a finer copy replaces an image. A face may be named by now."""
+    images = {}
     with ctx.db.read() as session:
-        return {row.id: row._asdict() for row in session.execute(query)}
+        for faces, pixels, _ in (ENROLLED, UNSORTED):
+            query: AnySelect = select(faces.id, faces.box, faces.detector, pixels.alignment, pixels.png)
+            query = query.join_from(faces, pixels).where(
+                faces.collection_pk == collection.pk, faces.id.in_(ids)
+            )
+            images.update({row.id: row._asdict() for row in session.execute(query)})
+    return images
 
 
 def _living_subjects(ctx: Context, collection: Collection) -> set[str]:
@@ -140,20 +163,23 @@ def _living_subjects(ctx: Context, collection: Collection) -> set[str]:
         return set(session.scalars(select(Subject.id).where(Subject.collection_pk == collection.pk)))
 
 
-def _write_lines(archive: zipfile.ZipFile, path: str, lines: Iterable[bytes]) -> Iterator[None]:
+def _write_lines(archive: zipfile.ZipFile, path: str, lines: Iterable[bytes]) -> Generator[None, None, int]:
+    """Returns their number."""
+    count = 0
     with archive.open(zipfile.ZipInfo(path, now().timetuple()[:6]), "w", force_zip64=True) as entry:
         for line in lines:
             entry.write(line)
+            count += 1
             yield
+    return count
 
 
-def _manifest(collection: Collection, subject_count: int, face_count: int) -> bytes:
+def _manifest(collection: Collection, counts: dict[str, int]) -> bytes:
     manifest = {
         "format": layout.FORMAT,
         "version": layout.VERSION,
         "exported_at": now(),
         "collection": {field: getattr(collection, field) for field in layout.CollectionRecord.model_fields},
-        "subject_count": subject_count,
-        "face_count": face_count,
+        **counts,
     }
     return to_json(manifest, indent=2)

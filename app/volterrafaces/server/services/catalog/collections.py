@@ -17,7 +17,7 @@ from volterrafaces.server.db.changes import count_changes
 from volterrafaces.server.db.defaults import engine_in_force, rate_in_force
 from volterrafaces.server.db.lookup import CollectionRef, find_collection
 from volterrafaces.server.db.paging import paged
-from volterrafaces.server.db.tables import Collection, Erasure, Face, ModelVersion, Subject
+from volterrafaces.server.db.tables import Collection, Erasure, Face, ModelVersion, Subject, UnsortedFace
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog import erasure
 from volterrafaces.server.services.context import Context
@@ -26,7 +26,7 @@ from volterrafaces.server.services.training.trainings import enqueue
 
 
 def _view(ctx: Context, session: Session, collection: Collection) -> CollectionView:
-    def count(table: type[Subject] | type[Face]) -> int:
+    def count(table: type[Subject | Face | UnsortedFace]) -> int:
         return session.scalar(select(func.count()).where(table.collection_pk == collection.pk)) or 0
 
     model = session.execute(
@@ -44,6 +44,7 @@ def _view(ctx: Context, session: Session, collection: Collection) -> CollectionV
         **stored,
         subject_count=count(Subject),
         face_count=count(Face),
+        unsorted_count=count(UnsortedFace),
         active_engine=model.engine if model else engine,
         advice=_advice(ctx) if (engine, collection.framing) == ("volterra", "photos") else None,
         model_version=model.version if model else 0,
@@ -115,7 +116,7 @@ def update_collection(ctx: Context, ref: CollectionRef, request: CollectionUpdat
     with ctx.db.write() as session:
         collection = find_collection(session, ref, lock=True)
         if "framing" in given:
-            _set_framing(collection, given["framing"])
+            _set_framing(session, collection, given["framing"])
         if given.keys() & {"engine", "options"}:
             current = engine_in_force(collection, ctx.settings.models_path)
             engine = given.get("engine", current)
@@ -129,8 +130,9 @@ def update_collection(ctx: Context, ref: CollectionRef, request: CollectionUpdat
         return _view(ctx, session, collection)
 
 
-def _set_framing(collection: Collection, framing: Framing) -> None:
-    if collection.active_model_id and framing != collection.framing:
+def _set_framing(session: Session, collection: Collection, framing: Framing) -> None:
+    has_faces = collection.active_model_id or erasure.has_unsorted(session, collection)
+    if has_faces and framing != collection.framing:
         raise ConflictError(
             "collection_not_empty",
             f"The faces are stored as {collection.framing}, so the framing cannot change.",

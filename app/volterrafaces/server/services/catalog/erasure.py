@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from volterrafaces.errors import UnavailableError
 from volterrafaces.server.db.changes import announce, count_changes
 from volterrafaces.server.db.columns import now
-from volterrafaces.server.db.tables import Collection, Erasure, Face, ModelVersion, Subject
+from volterrafaces.server.db.tables import Collection, Erasure, Face, ModelVersion, Subject, UnsortedFace
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.training.activation import mark_forgotten
@@ -42,8 +42,12 @@ def _start_afresh(session: Session, collection: Collection) -> None:
     mark_forgotten(session, collection, collection.changes)
     collection.active_model_id = None
     collection.epoch += 1
-    if collection.framing_inferred:
+    if collection.framing_inferred and not has_unsorted(session, collection):
         collection.framing, collection.framing_inferred = "photos", False
+
+
+def has_unsorted(session: Session, collection: Collection) -> bool:
+    return bool(session.scalar(select(exists().where(UnsortedFace.collection_pk == collection.pk))))
 
 
 def erase_collection(session: Session, collection: Collection) -> None:

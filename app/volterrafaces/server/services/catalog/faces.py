@@ -1,7 +1,10 @@
 """Enrolled faces: listing, showing, relabelling and deleting them."""
 
+from typing import Any
+
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
+from sqlalchemy.orm.attributes import flag_modified
 
 from volterrafaces.imaging.store import thumbnail
 from volterrafaces.imaging.types import Box
@@ -12,21 +15,20 @@ from volterrafaces.server.db.columns import AnyRow
 from volterrafaces.server.db.lookup import CollectionRef, find, find_collection
 from volterrafaces.server.db.paging import paged
 from volterrafaces.server.db.prepared import face_image
-from volterrafaces.server.db.tables import Face, FacePixels, Finding, Subject
+from volterrafaces.server.db.tables import Face, FaceColumns, FacePixels, Finding, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog.erasure import erase_faces
 from volterrafaces.server.services.context import Context
 
 
+def stored_fields(face: FaceColumns) -> dict[str, Any]:
+    """Those of a `StoredFace`."""
+    same = {name: getattr(face, name) for name in ("id", "sha256", "reference", "created_at")}
+    return same | {"box": Box(*face.box), "metadata": face.meta}
+
+
 def face_view(face: Face, subject: Subject) -> FaceView:
-    return FaceView(
-        id=face.id,
-        subject=subject.name,
-        subject_id=subject.id,
-        box=Box(*face.box),
-        sha256=face.sha256,
-        created_at=face.created_at,
-    )
+    return FaceView(**stored_fields(face), subject=subject.name, subject_id=subject.id)
 
 
 def _view(row: AnyRow) -> FaceView:
@@ -46,6 +48,8 @@ def list_faces(ctx: Context, ref: CollectionRef, wanted: FaceFilter) -> Page[Fac
             which = Face.subject_pk == find(session, Subject, collection.pk, wanted.subject_id).pk
         if wanted.subject is not None:
             which &= (Subject.collection_pk == collection.pk) & (Subject.name == wanted.subject)
+        if wanted.reference is not None:
+            which &= Face.reference == wanted.reference
         return paged(
             session, select(Face, Subject).join_from(Face, Subject).where(which), Face.pk, wanted, _view
         )
@@ -70,17 +74,26 @@ def face_thumbnail(ctx: Context, ref: CollectionRef, id: str, size: int) -> byte
     return thumbnail(face_image(_pixels(ctx, ref, id)), size)
 
 
-def move_face(ctx: Context, ref: CollectionRef, id: str, request: FaceUpdate) -> FaceView:
+def update_face(ctx: Context, ref: CollectionRef, id: str, request: FaceUpdate) -> FaceView:
+    given = request.model_dump(exclude_unset=True)
     with ctx.db.write() as session:
         collection = find_collection(session, ref, lock=True)
         face = find(session, Face, collection.pk, id)
-        subject = find(session, Subject, collection.pk, request.subject_id)
+        subject = session.get_one(Subject, face.subject_pk)
+        if "subject_id" in given:
+            subject = find(session, Subject, collection.pk, request.subject_id)
+        face.reference = given.get("reference", face.reference)
+        if "metadata" in given:
+            face.meta = request.metadata
+            # An attribute that is set to an equal value is not written, and `1 == True`.
+            flag_modified(face, "meta")
+        if face.subject_pk != subject.pk or given.keys() - {"subject_id"}:
+            audit.record(session, "face.update", collection, face.id)
         if face.subject_pk != subject.pk:
             face.subject_pk = subject.pk
             announce(session, collection, Face.pk == face.pk)
             count_changes(collection)
             session.execute(delete(Finding).where(Finding.face_pk == face.pk))
-            audit.record(session, "face.update", collection, face.id)
         return face_view(face, subject)
 
 

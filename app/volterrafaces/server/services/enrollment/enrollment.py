@@ -1,7 +1,8 @@
 """Enrolling uploaded images."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any, NoReturn
 
 from sqlalchemy import select
 
@@ -12,6 +13,7 @@ from volterrafaces.imaging.store import encode_png
 from volterrafaces.recognizer import Recognizer
 from volterrafaces.schemas.faces import EnrolledFace, Enrollment, Rejection
 from volterrafaces.schemas.fields import subject_name
+from volterrafaces.schemas.options import DetailOptions
 from volterrafaces.server.db.lookup import CollectionRef, confirm, find
 from volterrafaces.server.db.state import read_state
 from volterrafaces.server.db.tables import Subject
@@ -30,6 +32,29 @@ class Upload:
     owner: Owner
     filename: str
     read: Callable[[], bytes]
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+def details_of(options: DetailOptions, files: int) -> list[dict[str, Any]]:
+    """For each file, its faces' columns `reference` and `meta`, as far as the caller gave them."""
+    meta = {} if options.metadata is None else {"meta": options.metadata}
+    references = options.reference * files if len(options.reference) == 1 else options.reference
+    if references and len(references) != files:
+        raise InvalidError(
+            "invalid_request",
+            f"There are {len(references)} references for {files} files. Give one for all, or one for each.",
+        )
+    return [meta | {"reference": reference} for reference in references] or [meta] * files
+
+
+def rejection(filename: str, error: ProductError) -> Rejection:
+    boxes = error.extra.get("boxes", [])
+    return Rejection(filename=filename, code=error.code, detail=error.detail, boxes=boxes)
+
+
+def raise_first(first: ProductError, rejected: Sequence[Rejection]) -> NoReturn:
+    first.extra["rejected"] = [each.model_dump() for each in rejected]
+    raise first
 
 
 def owner_of(subject: str | None, subject_id: str | None, display_name: str | None = None) -> Owner:
@@ -50,16 +75,9 @@ def enroll(ctx: Context, ref: CollectionRef, uploads: Sequence[Upload], search: 
     """Enroll what can be enrolled, in one transaction. If nothing can, the first refusal is the error."""
     outcomes = list(enroll_each(ctx, ref, uploads, search, len(uploads)))
     refusals = [(u, o) for u, o in zip(uploads, outcomes, strict=True) if isinstance(o, ProductError)]
-    rejected = [
-        Rejection(
-            filename=upload.filename, code=error.code, detail=error.detail, boxes=error.extra.get("boxes", [])
-        )
-        for upload, error in refusals
-    ]
+    rejected = [rejection(upload.filename, error) for upload, error in refusals]
     if len(refusals) == len(uploads):
-        first = refusals[0][1]
-        first.extra["rejected"] = [rejection.model_dump() for rejection in rejected]
-        raise first
+        raise_first(refusals[0][1], rejected)
     return Enrollment(faces=[o for o in outcomes if isinstance(o, EnrolledFace)], rejected=rejected)
 
 
@@ -112,7 +130,9 @@ def _draft(
         data = upload.read()
         sha256 = digest_of(data)
         # A crop is read faster than it is looked up.
-        may_skip = upload.owner.id and not search.box and recognizer.store.framing == "photos"
+        may_skip = (
+            upload.owner.id and not (search.box or upload.details) and recognizer.store.framing == "photos"
+        )
         if may_skip and (known := settled_repeat(ctx.db, collection_pk, sha256, upload.owner.id)):
             return known
         face = recognizer.enrollable(data, search)
@@ -121,4 +141,4 @@ def _draft(
     except ProductError as error:
         # The traceback would keep the decoded image alive.
         return type(error)(error.code, error.detail, **error.extra)
-    return NewFace(upload.owner, sha256, face, encode_png(face.image.pixels))
+    return NewFace(upload.owner, sha256, face, encode_png(face.image.pixels), upload.details)

@@ -1,6 +1,6 @@
 """Committing new faces, each with its vector in the model that is active at that moment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,12 +20,12 @@ from volterrafaces.server.db.lookup import CollectionRef, find, find_collection,
 from volterrafaces.server.db.model_store import describe_model
 from volterrafaces.server.db.prepared import insert_features
 from volterrafaces.server.db.state import CollectionState, StaleStateError, after_pause, with_fresh_state
-from volterrafaces.server.db.tables import Collection, Face, FacePixels, Subject, Vector
+from volterrafaces.server.db.tables import Collection, Face, FacePixels, Subject, UnsortedFace, Vector
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog.faces import face_view
 from volterrafaces.server.services.catalog.subjects import add_subject
 from volterrafaces.server.services.context import Context
-from volterrafaces.server.services.enrollment.repeats import KnownFaces, is_poorer
+from volterrafaces.server.services.enrollment.repeats import KnownFaces, fill_blanks, is_poorer
 from volterrafaces.stores.base import Label, face_conflict
 
 
@@ -43,13 +43,13 @@ class Owner:
 
 @dataclass(frozen=True)
 class NewFace:
-    """`kept` is the `id` and `created_at` of an imported face."""
+    """`columns` are more of its row's: `reference` and `meta`, and an import's `id` and `created_at`."""
 
     owner: Owner
     sha256: str
     found: FoundFace
     png: bytes
-    kept: dict[str, Any] = field(default_factory=dict)
+    columns: dict[str, Any] = field(default_factory=dict)
 
 
 Outcome = EnrolledFace | ProductError
@@ -76,17 +76,17 @@ def store_faces(
         vectors = live.model.project(features)
         with ctx.db.write() as session:
             collection = find_collection(session, ref, lock=True)
-            _confirm_state(collection, state)
+            confirm_state(collection, state)
             batch = _Batch(session, collection, faces)
             outcomes = [batch.place(position) for position in range(len(faces))]
             if batch.rows:
-                batch.write(_model_pk(session, collection, live), vectors, provisional)
+                batch.write(live, vectors, provisional)
             return outcomes
 
     return with_fresh_state(ctx.db, ref, attempt)
 
 
-def _confirm_state(collection: Collection, state: CollectionState) -> None:
+def confirm_state(collection: Collection, state: CollectionState) -> None:
     fields = (
         "active_model_id",
         "framing",
@@ -112,6 +112,32 @@ def _model_pk(session: Session, collection: Collection, live: LiveModel) -> int:
     return starter.pk
 
 
+def subject_for(session: Session, collection: Collection, owner: Owner) -> Subject:
+    if owner.id or owner.name is None:
+        return find(session, Subject, collection.pk, owner.id or "")
+    return subject_named(session, collection.pk, owner.name) or add_subject(
+        session, collection, SubjectCreate(name=owner.name, display_name=owner.display_name)
+    )
+
+
+def join_gallery(
+    session: Session, collection: Collection, live: LiveModel, vectors: Mapping[int, Bytes], provisional: bool
+) -> None:
+    """Make newly written faces identifiable, given their vectors by `pk`."""
+    shared = {"model_pk": _model_pk(session, collection, live), "provisional": provisional}
+    session.connection().execute(
+        insert(Vector),
+        [shared | {"face_pk": pk, "data": vector.tobytes()} for pk, vector in vectors.items()],
+    )
+    announce(session, collection, Face.pk.in_(vectors))
+    count_changes(collection, len(vectors))
+
+
+def _identity(face: Face | UnsortedFace) -> dict[str, Any]:
+    """What a face keeps when its row is replaced."""
+    return {name: getattr(face, name) for name in ("id", "created_at", "reference", "meta")}
+
+
 class _Batch:
     """The faces of one transaction. `rows` holds, by position, those that are to be written."""
 
@@ -129,7 +155,13 @@ class _Batch:
             subject = self._subject(face.owner)
         except NotFoundError:
             return NotFoundError("subject_not_found", "The subject was deleted or merged during the upload.")
-        row = self._add(position, subject, {"id": new_id(), "created_at": now()} | face.kept)
+        identity = {"id": new_id(), "created_at": now(), "meta": {}}
+        if unnamed := self._known.unnamed_at(face.sha256, face.found.box):
+            # Enrolling an unsorted face names it, and enrolling a dismissed one overrules the dismissal.
+            identity = _identity(unnamed) if isinstance(unnamed, UnsortedFace) else identity
+            self._known.unnamed[face.sha256].remove(unnamed)
+            self._session.delete(unnamed)
+        row = self._add(position, subject, identity | face.columns)
         audit.record(self._session, "face.create", self._collection, row.id)
         return EnrolledFace(**vars(face_view(row, subject)), created=True)
 
@@ -138,25 +170,19 @@ class _Batch:
         face, session = self._faces[position], self._session
         if not face.owner.is_(subject):
             return face_conflict(Label(subject.id, subject.name), row.id)
+        fill_blanks(row, face.columns)
         if row not in self.rows.values() and is_poorer(session, row, face.found):
             # A new row, under the old id, so that nothing computed from the old pixels can outlive them.
             announce(session, self._collection, Face.pk == row.pk)
             session.execute(delete(Face).where(Face.pk == row.pk))
             self._known.by_hash[face.sha256].remove((row, subject))
-            row = self._add(position, subject, {"id": row.id, "created_at": row.created_at})
+            row = self._add(position, subject, _identity(row))
             audit.record(session, "face.update", self._collection, row.id)
         return EnrolledFace(**vars(face_view(row, subject)), created=False)
 
     def _subject(self, owner: Owner) -> Subject:
-        session, collection = self._session, self._collection
         if owner not in self._subjects:
-            if owner.id or owner.name is None:
-                subject = find(session, Subject, collection.pk, owner.id or "")
-            else:
-                subject = subject_named(session, collection.pk, owner.name) or add_subject(
-                    session, collection, SubjectCreate(name=owner.name, display_name=owner.display_name)
-                )
-            self._subjects[owner] = subject
+            self._subjects[owner] = subject_for(self._session, self._collection, owner)
         return self._subjects[owner]
 
     def _add(self, position: int, subject: Subject, identity: dict[str, Any]) -> Face:
@@ -172,7 +198,7 @@ class _Batch:
         self._known.by_hash[face.sha256].append((row, subject))
         return row
 
-    def write(self, model_pk: int, vectors: Bytes, provisional: bool) -> None:
+    def write(self, live: LiveModel, vectors: Bytes, provisional: bool) -> None:
         session, faces = self._session, self._faces
         session.add_all(self.rows.values())
         session.flush()
@@ -185,17 +211,4 @@ class _Batch:
             ],
         )
         insert_features(session, {pk: faces[i].found.image for i, pk in new})
-        connection.execute(
-            insert(Vector),
-            [
-                {
-                    "face_pk": pk,
-                    "model_pk": model_pk,
-                    "data": vectors[i].tobytes(),
-                    "provisional": provisional,
-                }
-                for i, pk in new
-            ],
-        )
-        announce(session, self._collection, Face.pk.in_([pk for _, pk in new]))
-        count_changes(self._collection, len(new))
+        join_gallery(session, self._collection, live, {pk: vectors[i] for i, pk in new}, provisional)

@@ -1,7 +1,8 @@
 """Faces that are sent again: the same file, with a box on the same face."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -11,7 +12,7 @@ from volterrafaces.imaging.types import Box, FoundFace
 from volterrafaces.schemas.faces import EnrolledFace
 from volterrafaces.server.db.database import Database
 from volterrafaces.server.db.prepared import face_image
-from volterrafaces.server.db.tables import Face, FacePixels, Subject
+from volterrafaces.server.db.tables import DismissedFace, Face, FaceColumns, FacePixels, Subject, UnsortedFace
 from volterrafaces.server.services.catalog.faces import face_view
 
 # Release 0.1.0 stored this detector's faces from a reduced decode, so their files may hold more detail.
@@ -21,18 +22,34 @@ _FINER = 1.1
 
 
 class KnownFaces:
-    """A collection's faces from some files."""
+    """A collection's faces from some files: named, unsorted and dismissed."""
 
     def __init__(self, session: Session, collection_pk: int, hashes: Collection[str]) -> None:
         self.by_hash: dict[str, list[tuple[Face, Subject]]] = defaultdict(list)
-        query = select(Face, Subject).join_from(Face, Subject).order_by(Face.pk)
+        query = select(Face, Subject).join_from(Face, Subject)
         for face, subject in session.execute(
             query.where(Face.collection_pk == collection_pk, Face.sha256.in_(hashes))
         ):
             self.by_hash[face.sha256].append((face, subject))
+        self.unnamed: dict[str, list[UnsortedFace | DismissedFace]] = defaultdict(list)
+        for table in (UnsortedFace, DismissedFace):
+            theirs = table.collection_pk == collection_pk, table.sha256.in_(hashes)
+            rows: Iterable[Any] = session.scalars(select(table).where(*theirs))
+            for row in rows:
+                self.unnamed[row.sha256].append(row)
 
     def at(self, sha256: str, box: Box) -> tuple[Face, Subject] | None:
         return next((pair for pair in self.by_hash[sha256] if is_same_face(Box(*pair[0].box), box)), None)
+
+    def unnamed_at(self, sha256: str, box: Box) -> UnsortedFace | DismissedFace | None:
+        return next((row for row in self.unnamed[sha256] if is_same_face(Box(*row.box), box)), None)
+
+
+def fill_blanks(stored: FaceColumns, given: Mapping[str, Any]) -> None:
+    """A repeat may bring the reference or metadata that the face lacks. It replaces neither."""
+    stored.reference = stored.reference or given.get("reference")
+    if stored.meta == {}:
+        stored.meta = given.get("meta", {})
 
 
 def is_poorer(session: Session, stored: Face, found: FoundFace) -> bool:
