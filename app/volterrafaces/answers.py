@@ -113,7 +113,6 @@ class GroupedFace(_Answer):
     position: int
     box: Box
     image: ImageInput = field(repr=False, compare=False)
-    found: FoundFace = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True, repr=False)

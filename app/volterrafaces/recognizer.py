@@ -12,10 +12,12 @@ import numpy as np
 
 from volterrafaces import answers
 from volterrafaces.answers import (
+    AlikeFace,
     Candidate,
     Comparison,
     Detection,
     EnrolledFace,
+    Group,
     Identification,
     VerifiedFace,
 )
@@ -33,7 +35,9 @@ from volterrafaces.imaging.digest import digest_of
 from volterrafaces.imaging.quality import check_enrollable
 from volterrafaces.imaging.types import Box, FoundFace, Framing
 from volterrafaces.naming import identified, most_alike, verified
+from volterrafaces.schemas.faces import checked_details
 from volterrafaces.schemas.fields import checked_rate, subject_name
+from volterrafaces.sorting.albums import Album
 from volterrafaces.sorting.signatures import Signer
 from volterrafaces.stores import saved
 from volterrafaces.stores.base import Store, face_conflict
@@ -107,18 +111,23 @@ class Recognizer:
         *,
         pick: Pick | None = None,
         box: Box | Sequence[int] | None = None,
+        display_name: str | None = None,
+        reference: str | None = None,
+        metadata: Any = None,
     ) -> EnrolledFace:
         """Add the image's face to `subject`, who is identifiable at once. Adding it again changes nothing.
 
         Of several faces, `pick` takes the "largest" or the "central" one, and `box` (x, y, width, height) the
-        one that overlaps it most.
+        one that overlaps it most. `display_name` is for a new subject. `search` gives back the face's
+        `reference` and `metadata`.
         """
         store, name = self._memory, subject_name(subject)
+        shown, details = display_name and subject_name(display_name), checked_details(reference, metadata)
         face = self.enrollable(image, Search(pick=pick, box=None if box is None else Box.of(box)))
         digest = digest_of(image)
         with store.lock:
             repeat = store.repeat_of(digest, face.box)
-            stored = repeat or store.add(name, face, digest)
+            stored = repeat or store.add(name, face, digest, shown, **details.model_dump())
             if (owner := store.subjects[stored.subject]).name != name:
                 raise face_conflict(owner, stored.id)
         return EnrolledFace(stored.id, name, stored.found.box, created=repeat is None)
@@ -238,6 +247,27 @@ class Recognizer:
         return Comparison(
             best.match, best.score, best.threshold, reference.box, each, warning=self.store.warning
         )
+
+    def group(self, images: Iterable[ImageInput], *, min_face: int | None = None) -> list[Group]:
+        """Every face of the images by person, the largest group first. Nothing is enrolled."""
+        return Album(self.signer, self.find, min_face).group(images, self.suggest)
+
+    def search(
+        self,
+        image: Probe,
+        among: Iterable[ImageInput] = (),
+        *,
+        limit: int = 20,
+        pick: Pick | None = None,
+        box: Box | Sequence[int] | None = None,
+        min_face: int | None = None,
+    ) -> list[AlikeFace]:
+        """The faces most like the image's, of those that are enrolled and those in the images `among`."""
+        if limit < 1:
+            raise InvalidError("invalid_request", "`limit` must be 1 or more.")
+        which = Search(pick=pick, box=None if box is None else Box.of(box), main_only=True)
+        probe, album = only_face(self.find(image, which)), Album(self.signer, self.find, min_face)
+        return album.search(among, self._memory, self._rate(None), probe, limit)
 
     def suggest(self, face: FoundFace) -> Candidate | None:
         """The enrolled subject whom a face that was found earlier matches, if any."""

@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
+from volterrafaces.errors import InvalidError
 from volterrafaces.imaging.types import Box
 from volterrafaces.schemas.fields import Input, Metadata, Name, Reference
 from volterrafaces.schemas.paging import Window
@@ -22,6 +23,16 @@ class FaceFilter(ReferenceFilter):
 class FaceDetails(Input):
     reference: Reference | None = Field(default=None, description="Your key for the photo, such as its path.")
     metadata: Metadata = Field(default={}, description="Any JSON, up to 16 kB.")
+
+
+def checked_details(reference: str | None, metadata: Any) -> FaceDetails:
+    try:
+        return FaceDetails(reference=reference, metadata=metadata)
+    except (ValidationError, TypeError):
+        raise InvalidError(
+            "invalid_request",
+            "`reference` must be text of 1 to 2,048 bytes, and `metadata` JSON of up to 16 kB.",
+        ) from None
 
 
 class FaceUpdate(FaceDetails):

@@ -53,7 +53,7 @@ class FaceChoice(Input):
     )
 
     def search(self) -> Search:
-        return Search(pick=self.pick, box=Box.of(self.box) if self.box else None)
+        return Search(pick=self.pick, box=Box.of(self.box) if self.box else None, main_only=True)
 
 
 class SearchOptions(FaceChoice):
