@@ -54,6 +54,22 @@ def tour_archives(client, folder):
     client.collections.delete(copy.collection)
 
 
+def tour_sorting(client):
+    photo = orl_photo((5, 6), (22, 1), (13, 1), (7, 1))
+    first, second, third, _ = client.unsorted.add([photo], reference=["party"], metadata=[1]).faces
+    assert client.unsorted.get(first.id) == next(iter(client.unsorted.where(reference="party")))
+    assert client.unsorted.image(first.id) != client.unsorted.thumbnail(first.id)
+    assert sum(len(group.face_ids) for group in client.unsorted.groups()) == 4
+    assert client.search(photo, box=first.box, limit=1)[0].id == first.id
+    cy = client.unsorted.assign([first.id], "Cy")
+    assert client.faces.update(first.id, reference="moved").metadata == [1]
+    client.unsorted.delete(second.id)
+    assert client.unsorted.dismiss([third.id]) == 1
+    client.unsorted.clear()
+    client.unsorted.clear_dismissed()
+    assert client.subjects.delete_with_unsorted(cy.subject_id) == 0
+
+
 def tour_access(client):
     key = client.keys.create("identify", collection=client.collection, label="door")
     with Client(str(client.connection.url), key.key) as door:
@@ -74,6 +90,7 @@ def test_every_route_has_a_method(sqlite_server, tmp_path):
         tour_questions(client)
         tour_training(client)
         tour_archives(client, tmp_path)
+        tour_sorting(client)
         tour_access(client)
 
     paths = sqlite_server.http.get("/openapi.json").json()["paths"]

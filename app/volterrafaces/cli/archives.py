@@ -88,5 +88,7 @@ def import_(
             f"Imported {counted(imported.faces_created, 'face')}. The collection {collection!r} holds "
             f"{counted(state.face_count, 'face')} of {counted(state.subject_count, 'subject')}."
         )
+        if imported.unsorted_created:
+            say(f"Imported {counted(imported.unsorted_created, 'unsorted face')}.")
         if state.changes_since_training and not state.auto_train:
             say(f"It does not train by itself. Run: volterrafaces train --collection {collection}")

@@ -33,6 +33,15 @@ def enroll(
     level: LevelOption = None,
     names_from_files: NamesOption = False,
     pick: PickOption = None,
+    box: Annotated[
+        str | None,
+        typer.Option(
+            metavar="X,Y,W,H", help="With --subject and one photo: the face there, as `identify` prints it."
+        ),
+    ] = None,
+    references: Annotated[
+        bool, typer.Option("--references", help="Store each file's path in DIR as its face's reference.")
+    ] = False,
     framing: Annotated[
         Literal["photos", "crops"] | None,
         typer.Option(help="Find the face in each image, as a new collection does, or take it whole."),
@@ -49,10 +58,14 @@ def enroll(
     from volterrafaces.cli.client import connect
     from volterrafaces.cli.enrolling import Picture, enroll_pictures, prepare_collection
     from volterrafaces.cli.summary import summarise
+    from volterrafaces.imaging.types import Box
     from volterrafaces.schemas.file_results import skipped
 
     if names_from_files and (subject is not None or level):
         raise typer.BadParameter("--names-from-files goes with neither --subject nor --person-level.")
+    if box is not None and (subject is None or pick or len(paths) > 1 or paths[0].is_dir()):
+        raise typer.BadParameter("--box goes with --subject NAME and one photo, and not with --pick.")
+    place = None if box is None else Box.of(box)
     if subject is None and len(paths) > 1:
         raise InvalidError(
             "several_folders",
@@ -60,6 +73,8 @@ def enroll(
             "`enroll people`, without /*. For one person's pictures, add --subject NAME.",
         )
     if subject is None and paths[0].is_file() and paths[0].suffix.lower() == ".zip":
+        if references:
+            raise typer.BadParameter("--references needs a folder. Unpack the ZIP first.")
         with connect(url, collection) as client:
             prepare_collection(client, framing)
             with (
@@ -80,14 +95,25 @@ def enroll(
         else [Entry(str(each), subject) for each in files_in(paths)]
     )
     pictures = [
-        Picture(entry.person, label_of(entry.path), partial(read_image, Path(entry.path)))
+        Picture(
+            entry.person,
+            label_of(entry.path),
+            partial(read_image, Path(entry.path)),
+            _reference(Path(entry.path), paths) if references else None,
+        )
         for entry in entries
         if entry.person is not None
     ]
     with connect(url, collection) as client:
-        results = enroll_pictures(client, pictures, pick=pick, framing=framing, jobs=jobs)
+        results = enroll_pictures(client, pictures, pick=pick, box=place, framing=framing, jobs=jobs)
     rest = [skipped(Entry(label_of(entry.path), skipped=entry.skipped)) for entry in entries if entry.skipped]
     return summarise(results + rest, as_json)
+
+
+def _reference(file: Path, given: list[Path]) -> str:
+    """Its path within the folder that it was found in, or else as it was typed."""
+    within = (file.relative_to(folder) for folder in given if folder in file.parents)
+    return label_of(next(within, file).as_posix())
 
 
 def _people_in(folder: Path, level: int | None, names_from_files: bool) -> list[Entry]:

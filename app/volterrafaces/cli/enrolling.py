@@ -10,9 +10,9 @@ from volterrafaces.cli.failures import DeniedError
 from volterrafaces.cli.people import People
 from volterrafaces.cli.terminal import on_interrupt, progress_bar, warn
 from volterrafaces.client import Client
-from volterrafaces.detection.choice import Pick
+from volterrafaces.detection.choice import Pick, Search
 from volterrafaces.errors import ForbiddenError, InvalidError, NotFoundError, TooLargeError
-from volterrafaces.imaging.types import Framing
+from volterrafaces.imaging.types import Box, Framing
 from volterrafaces.schemas.collections import CollectionView
 from volterrafaces.schemas.fields import subject_name
 from volterrafaces.schemas.file_results import FileResult, accepted, rejected
@@ -27,6 +27,7 @@ class Picture:
     person: str
     label: str
     read: Callable[[], bytes]
+    reference: str | None = None
 
 
 def prepare_collection(client: Client, framing: Framing | None) -> CollectionView:
@@ -57,6 +58,7 @@ def enroll_pictures(
     *,
     people: Iterable[str] = (),
     pick: Pick | None = None,
+    box: Box | None = None,
     framing: Framing | None = None,
     jobs: int = 4,
 ) -> list[FileResult]:
@@ -79,7 +81,7 @@ def enroll_pictures(
         subjects = People(client, {*positions, *others}, state.subject_count)
         # A small upload is cut finer, so that it too keeps every job busy.
         size = max(1, min(_BATCH, len(pictures) // (2 * jobs)))
-        send = partial(_send, subjects, pictures, pick)
+        send = partial(_send, subjects, pictures, Search(pick=pick, box=box))
         for outcomes in pool.imap_unordered(send, _batches(positions, size)):
             results |= outcomes
             update(completed=len(results))
@@ -106,7 +108,7 @@ def _batches(positions: dict[str, list[int]], size: int) -> list[tuple[str, list
 
 
 def _send(
-    people: People, pictures: Sequence[Picture], pick: Pick | None, batch: tuple[str, list[int]]
+    people: People, pictures: Sequence[Picture], which: Search, batch: tuple[str, list[int]]
 ) -> dict[int, FileResult]:
     """One request, for pictures of one person."""
     person, positions = batch
@@ -120,7 +122,11 @@ def _send(
         except TooLargeError as error:
             results[position] = rejected(label, person, error.code, error.detail)
     if files:
-        reply, sent = people.enroll(person, list(files.values()), pick), list(files)
+        sent = list(files)
+        references = [reference for position in sent if (reference := pictures[position].reference)]
+        reply = people.enroll(
+            person, list(files.values()), pick=which.pick, box=which.box, reference=references
+        )
         for each in reply.rejected:
             position = sent[int(each.filename)]
             label = pictures[position].label

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from volterrafaces.cli.files import files_in, label_of, read_image
-from volterrafaces.cli.options import CollectionOption, JobsOption, JsonOption, UrlOption
+from volterrafaces.cli.options import CollectionOption, JobsOption, JsonOption, MinFaceOption, UrlOption
 from volterrafaces.cli.terminal import Exit, on_interrupt, say_json, say_row, warn, width_of
 from volterrafaces.errors import InvalidError, TooLargeError, UnreadableError
 
@@ -27,9 +27,7 @@ def identify(
         typer.Option(metavar="DIR", file_okay=False, help="Write each image here, with boxes and names."),
     ] = None,
     top_k: Annotated[int, typer.Option(min=1, max=100, help="The most candidates a face.")] = 5,
-    min_face: Annotated[
-        int | None, typer.Option(min=16, max=10_000, help="The smallest face to look for, in pixels.")
-    ] = None,
+    min_face: MinFaceOption = None,
     jobs: JobsOption = 4,
     as_json: JsonOption = False,
     url: UrlOption = None,

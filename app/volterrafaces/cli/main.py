@@ -13,6 +13,7 @@ from volterrafaces.cli.evaluate import evaluate
 from volterrafaces.cli.failures import exit_code
 from volterrafaces.cli.identify import identify
 from volterrafaces.cli.models import models
+from volterrafaces.cli.sort import sort
 from volterrafaces.cli.terminal import Exit, say, warn
 from volterrafaces.cli.train import train
 from volterrafaces.errors import ProductError
@@ -40,7 +41,7 @@ cli = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (service.serve, enroll, train, identify, keys.console, archives.export):
+for command in (service.serve, enroll, sort, train, identify, keys.console, archives.export):
     cli.command()(command)
 cli.command("import")(archives.import_)
 for local_command in (evaluate, service.worker, service.migrate, service.backup):

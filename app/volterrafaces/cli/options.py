@@ -13,6 +13,9 @@ UrlOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 JobsOption = Annotated[int, typer.Option(min=1, max=32, help="How many requests run at once.")]
+MinFaceOption = Annotated[
+    int | None, typer.Option(min=16, max=10_000, help="The smallest face to look for, in pixels.")
+]
 PickOption = Annotated[
     Literal["largest", "central"] | None,
     typer.Option(help="Which face to enroll from a photo of several, which is otherwise refused."),

@@ -6,9 +6,9 @@ So a person who is deleted meanwhile does not come back, and one who is renamed 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from threading import Lock
+from typing import Any
 
 from volterrafaces.client import Client
-from volterrafaces.detection.choice import Pick
 from volterrafaces.errors import ConflictError, ProductError
 from volterrafaces.schemas.faces import Enrollment, Rejection
 
@@ -27,10 +27,10 @@ class People:
         else:
             self._ids = {each.name: each.id for each in client.subjects}
 
-    def enroll(self, name: str, images: Sequence[bytes], pick: Pick | None) -> Enrollment:
-        """Refused images are in `rejected`, also when that is all of them."""
+    def enroll(self, name: str, images: Sequence[bytes], **options: Any) -> Enrollment:
+        """As `Faces.add`, but refused images are in `rejected` also when that is all of them."""
         try:
-            return self._add(name, images, pick)
+            return self._add(name, images, **options)
         except ProductError as error:
             if error.code == "subject_not_found":
                 detail = f"{name!r} was deleted, or merged into someone else, during this upload."
@@ -47,11 +47,11 @@ class People:
             with suppress(ConflictError):
                 self._ids[name] = self._client.subjects.create(name).id
 
-    def _add(self, name: str, images: Sequence[bytes], pick: Pick | None) -> Enrollment:
+    def _add(self, name: str, images: Sequence[bytes], **options: Any) -> Enrollment:
         with self._first_use[name]:
             if name not in self._ids:
                 # The first accepted face makes the subject, so a folder with no face in it leaves nobody.
-                reply = self._client.faces.add(images, subject=name, pick=pick)
+                reply = self._client.faces.add(images, subject=name, **options)
                 self._ids[name] = reply.faces[0].subject_id
                 return reply
-        return self._client.faces.add(images, subject_id=self._ids[name], pick=pick)
+        return self._client.faces.add(images, subject_id=self._ids[name], **options)

@@ -10,7 +10,8 @@ from volterrafaces.schemas.file_results import FileResult, tally
 # The summary names this many subjects, so that a misread layout shows.
 _NAMED = 8
 _HINTS = {
-    "multiple_faces": "To enroll one face of a photo of several, add --pick largest or --pick central.",
+    "multiple_faces": "To enroll one face of a photo of several, add --pick largest or --pick central, or "
+    "give that photo alone with --subject and --box.",
     "framing_mismatch": "If the images are all face crops, of any size, add --framing crops.",
 }
 

@@ -1,9 +1,10 @@
 """Collections, and the subjects and faces of one."""
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
-from volterrafaces.client.connection import given
+from volterrafaces.client.connection import Reply, given
 from volterrafaces.client.images import file_of, question
 from volterrafaces.client.listing import Listing
 from volterrafaces.detection.choice import Pick
@@ -15,6 +16,7 @@ from volterrafaces.schemas.faces import Enrollment, FaceView
 from volterrafaces.schemas.fields import subject_name
 from volterrafaces.schemas.layouts import LayoutView
 from volterrafaces.schemas.recognition import VerifiedFace
+from volterrafaces.schemas.sorting import Erased
 from volterrafaces.schemas.subjects import SubjectView
 
 if TYPE_CHECKING:
@@ -32,6 +34,11 @@ class CollectionSettings(TypedDict, total=False):
 class SubjectDetails(TypedDict, total=False):
     display_name: str | None
     enabled: bool
+    metadata: Any
+
+
+class FaceDetails(TypedDict, total=False):
+    reference: str | None
     metadata: Any
 
 
@@ -82,6 +89,12 @@ class Subjects(Listing[SubjectView]):
     def delete(self, id: str) -> None:
         self._connection.delete(self._at(id))
 
+    def delete_with_unsorted(self, id: str) -> int:
+        """Also erase the unsorted faces that match them, and return their number."""
+        return self._connection.call(
+            Erased, "DELETE", self._at(id), params={"unsorted": True}
+        ).unsorted_erased
+
     def verify(
         self,
         id: str,
@@ -95,37 +108,21 @@ class Subjects(Listing[SubjectView]):
         return self._connection.call(VerifiedFace, "POST", self._at(id, "/verify"), **asked)
 
 
-class Faces(Listing[FaceView]):
-    def where(self, *, subject: str | None = None, subject_id: str | None = None) -> Listing[FaceView]:
-        return self._where(subject=subject, subject_id=subject_id)
+def box_text(box: Box | Sequence[int] | None) -> str | None:
+    return None if box is None else "{x},{y},{width},{height}".format(**vars(Box.of(box)))
 
-    def add(
-        self,
-        images: Iterable["ImageInput"],
-        *,
-        subject: str | None = None,
-        subject_id: str | None = None,
-        display_name: str | None = None,
-        pick: Pick | None = None,
-        box: Box | Sequence[int] | None = None,
-    ) -> Enrollment:
-        """Enroll one person's images in one request. A rejection's `filename` is its image's position.
 
-        If none is accepted, the first refusal is raised, with all of them in its `extra["rejected"]`.
-        """
-        place = None if box is None else "{x},{y},{width},{height}".format(**vars(Box.of(box)))
-        form = given(subject=subject, subject_id=subject_id, display_name=display_name, pick=pick, box=place)
-        files = [("file", (str(position), file_of(image))) for position, image in enumerate(images)]
-        return self._connection.call(Enrollment, "POST", self._path, data=form, files=files)
+def upload(
+    images: Iterable["ImageInput"], reference: str | Sequence[str] | None, metadata: Any, **fields: Any
+) -> dict[str, Any]:
+    """The options of a request that stores faces. Each file is named by its position."""
+    form = given(reference=reference, metadata=None if metadata is None else json.dumps(metadata), **fields)
+    files = [("file", (str(position), file_of(image))) for position, image in enumerate(images)]
+    return {"data": form, "files": files}
 
-    def layout(
-        self, paths: Iterable[str], *, person_level: int | None = None, names_from_files: bool = False
-    ) -> LayoutView:
-        """Whose picture each relative path is, by the rules for folders and ZIPs. Nothing is stored."""
-        body = {"paths": list(paths), "person_level": person_level, "names_from_files": names_from_files}
-        return self._connection.call(LayoutView, "POST", f"{self._path}/layout", json=body)
 
-    def get(self, id: str) -> FaceView:
+class StoredFaces(Listing[Reply]):
+    def get(self, id: str) -> Reply:
         return self._item("GET", self._at(id))
 
     def image(self, id: str) -> bytes:
@@ -136,9 +133,46 @@ class Faces(Listing[FaceView]):
         """A JPEG."""
         return self._connection.read("image/jpeg", "GET", self._at(id, "/thumbnail"), params=given(size=size))
 
+    def delete(self, id: str) -> None:
+        self._connection.delete(self._at(id))
+
+
+class Faces(StoredFaces[FaceView]):
+    def where(
+        self, *, subject: str | None = None, subject_id: str | None = None, reference: str | None = None
+    ) -> Listing[FaceView]:
+        return self._where(subject=subject, subject_id=subject_id, reference=reference)
+
+    def add(
+        self,
+        images: Iterable["ImageInput"],
+        *,
+        subject: str | None = None,
+        subject_id: str | None = None,
+        display_name: str | None = None,
+        pick: Pick | None = None,
+        box: Box | Sequence[int] | None = None,
+        reference: str | Sequence[str] | None = None,
+        metadata: Any = None,
+    ) -> Enrollment:
+        """Enroll one person's images in one request. A rejection's `filename` is its image's position.
+
+        If none is accepted, the first refusal is raised, with all of them in its `extra["rejected"]`.
+        """
+        whose = given(subject=subject, subject_id=subject_id, display_name=display_name)
+        sent = upload(images, reference, metadata, **whose, pick=pick, box=box_text(box))
+        return self._connection.call(Enrollment, "POST", self._path, **sent)
+
+    def layout(
+        self, paths: Iterable[str], *, person_level: int | None = None, names_from_files: bool = False
+    ) -> LayoutView:
+        """Whose picture each relative path is, by the rules for folders and ZIPs. Nothing is stored."""
+        body = {"paths": list(paths), "person_level": person_level, "names_from_files": names_from_files}
+        return self._connection.call(LayoutView, "POST", f"{self._path}/layout", json=body)
+
     def move(self, id: str, *, subject_id: str) -> FaceView:
         """Give a mislabelled face to another subject."""
         return self._item("PATCH", self._at(id), json={"subject_id": subject_id})
 
-    def delete(self, id: str) -> None:
-        self._connection.delete(self._at(id))
+    def update(self, id: str, **details: Unpack[FaceDetails]) -> FaceView:
+        return self._item("PATCH", self._at(id), json=details)

@@ -3,15 +3,16 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from volterrafaces.client.access import Keys
 from volterrafaces.client.answers import Detection, Identification
 from volterrafaces.client.archives import Archives
-from volterrafaces.client.catalog import Collections, Faces, Subjects
+from volterrafaces.client.catalog import Collections, Faces, Subjects, box_text
 from volterrafaces.client.connection import Connection, given
 from volterrafaces.client.images import file_of, question
 from volterrafaces.client.listing import Listing
+from volterrafaces.client.sorting import Unsorted
 from volterrafaces.client.training import Models, Trainings, raise_if_unsuccessful
 from volterrafaces.detection.choice import Pick
 from volterrafaces.errors import InvalidError, NotFoundError
@@ -22,6 +23,7 @@ from volterrafaces.schemas.collections import CollectionView
 from volterrafaces.schemas.faces import EnrolledFace, FaceView
 from volterrafaces.schemas.fields import check_collection_name
 from volterrafaces.schemas.recognition import Comparison, Preview, VerifiedFace
+from volterrafaces.schemas.sorting import AlikeFace, SearchResult, UnsortedView
 from volterrafaces.schemas.subjects import SubjectView
 from volterrafaces.schemas.trainings import FindingView, ModelView, TrainingView
 from volterrafaces.training.report import Report
@@ -36,7 +38,7 @@ class Client:
     """The /v1 API of the service at `url`, for one of its collections. Threads may share it.
 
     Its methods go by people's names, as a `Recognizer`'s do. The rest of the API goes by ids, and is in
-    `subjects`, `faces`, `trainings`, `models`, `archives`, `collections`, `keys` and `audit`.
+    `subjects`, `faces`, `unsorted`, `trainings`, `models`, `archives`, `collections`, `keys` and `audit`.
 
     A refusal raises a `ProductError` with the API's `code`. A busy service is asked again for `patience`
     seconds, and `on_wait` is told why.
@@ -63,6 +65,7 @@ class Client:
         self.collection, self._path = collection, path
         self.subjects = Subjects(connection, SubjectView, f"{path}/subjects")
         self.faces = Faces(connection, FaceView, f"{path}/faces")
+        self.unsorted = Unsorted(connection, UnsortedView, f"{path}/unsorted")
         self.trainings = Trainings(connection, TrainingView, f"{path}/trainings")
         self.models = Models(connection, ModelView, f"{path}/models")
         self.archives = Archives(connection, path)
@@ -96,13 +99,24 @@ class Client:
         *,
         pick: Pick | None = None,
         box: Box | Sequence[int] | None = None,
+        display_name: str | None = None,
+        reference: str | None = None,
+        metadata: Any = None,
     ) -> EnrolledFace:
         """Add the image's face to `subject`, who is identifiable at once. Adding it again changes nothing.
 
         Of several faces, `pick` takes the "largest" or the "central" one, and `box` (x, y, width, height) the
         one that overlaps it most.
         """
-        return self.faces.add([image], subject=subject, pick=pick, box=box).faces[0]
+        return self.faces.add(
+            [image],
+            subject=subject,
+            pick=pick,
+            box=box,
+            display_name=display_name,
+            reference=reference,
+            metadata=metadata,
+        ).faces[0]
 
     def remove(self, subject: str, face_id: str | None = None) -> int:
         """Erase a subject, or one of their faces. Returns the number of faces removed."""
@@ -189,6 +203,18 @@ class Client:
         """Whether the image shows `subject`. With an `identify` key, use `subjects.verify` and an id."""
         id = self.subjects.named(subject).id
         return self.subjects.verify(id, image, min_face=min_face, false_match_rate=false_match_rate)
+
+    def search(
+        self,
+        image: "ImageInput",
+        *,
+        limit: int = 20,
+        pick: Pick | None = None,
+        box: Box | Sequence[int] | None = None,
+    ) -> list[AlikeFace]:
+        """The stored faces that are most like the image's, named or not."""
+        asked = question(image, limit=limit, pick=pick, box=box_text(box))
+        return self.connection.call(SearchResult, "POST", f"{self._path}/search", **asked).faces
 
     def compare(
         self,
