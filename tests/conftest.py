@@ -24,13 +24,8 @@ _SLOW_NAMES = {
 }
 # So is a test in these files, which fit models or strain the service. Mark any other with `slow`.
 _SLOW_FILES = (
-    "*training*",
-    "*hybrid*",
-    "*estimator*",
-    "*archives*",
-    "training/*",
-    "evaluation/*",
-    "operations/*",
+    *("*training*", "*hybrid*", "*volterra*", "*published*", "*estimator*", "*archives*"),
+    *("cli/*", "evaluation/*", "operations/*", "training/*"),
 )
 
 
