@@ -15,6 +15,9 @@ def sort(
     ],
     collection: CollectionOption = "default",
     min_face: MinFaceOption = None,
+    rescan: Annotated[
+        bool, typer.Option("--rescan", help="Also send the photos that have unsorted faces already.")
+    ] = False,
     jobs: JobsOption = 4,
     as_json: JsonOption = False,
     url: UrlOption = None,
@@ -29,7 +32,7 @@ def sort(
 
     photos = photos_in(folder)
     with connect(url, collection) as client:
-        totals = send_photos(client, folder, photos, min_face, jobs)
+        totals = send_photos(client, folder, photos, min_face, jobs, rescan or bool(min_face))
         print_groups(client, totals, as_json)
     if totals.refused:
         raise typer.Exit(Exit.FILES_REFUSED)

@@ -37,7 +37,9 @@ def photos_in(folder: Path) -> list[str]:
     raise InvalidError("no_files", f"There are no photos in {folder}.")
 
 
-def send_photos(client: Client, folder: Path, photos: list[str], min_face: int | None, jobs: int) -> Totals:
+def send_photos(
+    client: Client, folder: Path, photos: list[str], min_face: int | None, jobs: int, rescan: bool
+) -> Totals:
     totals = Totals()
     with (
         on_interrupt("The faces so far are stored. Run the same command to add the rest."),
@@ -46,8 +48,8 @@ def send_photos(client: Client, folder: Path, photos: list[str], min_face: int |
         ThreadPool(jobs) as pool,
     ):
         prepare_collection(client, None)
-        # A photo's faces are stored together, so one of them vouches for all, unless smaller ones are wanted.
-        done = set() if min_face else {face.sha256 for face in client.unsorted}
+        # A photo's faces are stored together, so one of them vouches for all.
+        done = set() if rescan else {face.sha256 for face in client.unsorted}
         for reply in pool.imap_unordered(partial(_send, client, folder, done, min_face), photos):
             update(advance=1)
             if isinstance(reply, Intake):
