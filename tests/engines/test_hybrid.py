@@ -7,10 +7,11 @@ import pytest
 from scripts.harness.data import orl_pixels
 from scripts.harness.networks import network_files
 from tests.engines.faces import engine, gallery_of, names, orl_face
+from volterrafaces import Recognizer
 from volterrafaces.core.voting import unit_length
 from volterrafaces.engines.base import Enrolled, TrainingSet
 from volterrafaces.engines.registry import create_engine
-from volterrafaces.errors import InvalidError
+from volterrafaces.errors import ConflictError, InvalidError
 from volterrafaces.imaging.types import FaceImage
 from volterrafaces.training.trainer import train
 
@@ -133,3 +134,22 @@ def test_a_face_that_was_prepared_without_the_files_is_embedded_once_they_are_th
     without, face = create_engine("hybrid", {}, "crops", tmp_path), FaceImage(orl_pixels(1, 1))
     assert not without.prepare([face])[without.features[-1].key].any()
     assert np.array_equal(hybrid().prepare([face]), faces([1], [1]).prepared)
+
+
+def test_a_saved_recognizer_answers_from_its_patches_until_the_files_come(tmp_path):
+    folder, saved = tmp_path / "models", tmp_path / "saved.npz"
+    whole = Recognizer(framing="crops", models_dir=network_files())
+    whole.enroll("s1", orl_pixels(1, 1))
+    whole.save(saved)
+    without = Recognizer.load(saved, models_dir=folder)
+    for recognizer in (whole, without):
+        recognizer.enroll("s2", orl_pixels(2, 1))
+
+    answer = without.identify(orl_pixels(2, 1))
+    assert (answer[0].subject, "models pull" in answer.warning) == ("s2", True)
+    with pytest.raises(ConflictError, match="models pull"):
+        without.train()
+
+    folder.symlink_to(network_files())
+    answer = without.identify(orl_pixels(2, 2))
+    assert (answer.warning, answer[0].score) == (None, whole.identify(orl_pixels(2, 2))[0].score)

@@ -26,7 +26,7 @@ def test_the_same_faces_give_the_same_answers_before_and_after_a_training(setup,
     server, models, engine = setup
     image = orl if framing == "crops" else lambda *face: orl_photo(face)
     collection, recognizer = (
-        Collection.create(server.http, framing=framing),
+        Collection.create(server.http, engine=None, framing=framing),
         vf.Recognizer(framing=framing, models_dir=models),
     )
     for person in (1, 2, 3, 5, 7, 8):
