@@ -36,7 +36,7 @@ def _new_collection(site, console, **settings):
     created = Collection.create(site.http, **settings)
     yield created
     # An open page would go on polling the deleted collection.
-    console.page.goto("about:blank")
+    console.page.close()
     created.delete()
 
 
@@ -58,4 +58,4 @@ def own_server(console, tmp_path):
         console.url = server.url
         console.allow("ERR_", 503)
         yield server
-        console.page.goto("about:blank")
+        console.page.close()

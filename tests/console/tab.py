@@ -95,6 +95,11 @@ class Tab:
         self.page.keyboard.press("Enter")
         expect(self.dialog).to_have_count(0)
 
+    def retype(self, label, text):
+        """With real keys: in Firefox, `fill` leaves a number's old digits, and sends no change."""
+        self.page.get_by_label(label, exact=True).press("ControlOrMeta+a")
+        self.page.keyboard.type(text)
+
     def drop(self, files, how="drop"):
         """`files` are bytes by path. Says whether the browser was kept from opening them."""
         encoded = [[path, base64.b64encode(data).decode()] for path, data in files.items()]

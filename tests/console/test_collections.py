@@ -17,12 +17,13 @@ def test_a_collection_is_created_changed_and_deleted(console, site):
     expect(page).to_have_url(re.compile("#/Door.1/"))
     page.get_by_role("link", name="Settings").click()
     page.get_by_label("Engine").select_option("volterra-paper")
-    page.get_by_label("False-match rate").fill("0.2")
+    console.retype("False-match rate, in percent", "0.2")
     page.get_by_label("Train automatically").uncheck()
     console.press("Save")
     console.shows("Saved.")
     wanted = {"engine": "volterra-paper", "false_match_rate": 0.002, "auto_train": False, "framing": "photos"}
-    assert ok(site.http.get(path)).items() >= wanted.items()
+    stored = ok(site.http.get(path))
+    assert {name: stored[name] for name in wanted} == wanted
 
     console.allow(404)
     console.press("Delete collection")
@@ -57,12 +58,9 @@ def test_no_other_collection_stands_in_for_one_that_is_not_there(console, collec
 def test_a_typed_collection_is_tidied_or_said_to_be_missing(console, collection, site):
     console.sign_in(ok(site.http.post("/v1/keys", json={"role": "identify"}), 201)["key"])
     console.allow(404)
-    name = console.page.get_by_label("Collection", exact=True)
-    name.fill("staff ")
-    name.press("Enter")
+    console.retype("Collection", "staff \n")
     console.shows("There is no collection “staff”")
-    name.fill(f"{collection.name} ")
-    name.press("Enter")
+    console.retype("Collection", f"{collection.name} \n")
     console.is_titled("Identify")
     expect(console.page).to_have_url(re.compile(f"#/{collection.name}/identify"))
 

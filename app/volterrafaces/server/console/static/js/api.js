@@ -7,6 +7,8 @@ import { session, signOut } from "./session.js";
 const RETRY_MS = 1000;
 // A request that fails this often while the service answers others is itself the cause.
 const BREAKS = 3;
+// The service is well, and the request changed nothing: it is only to be sent again.
+const NOT_YET = ["overloaded", "grouping_unfinished"];
 
 async function refusal(response) {
   const ours = response.headers.get("content-type") === "application/problem+json";
@@ -28,7 +30,7 @@ async function exchange(url, options) {
   }
 }
 
-/** Sends until the service answers. One that was shed never ran, so it need not be `repeatable`. */
+/** Sends until the service answers. After an outage, that is safe only if it is `repeatable`. */
 async function persist(url, options, repeatable) {
   for (let breaks = 0; ;) {
     try {
@@ -39,9 +41,9 @@ async function persist(url, options, repeatable) {
       if (isAbort(error)) throw error;
       if (error.status === 401 && session.me) signOut(error.message);
       if (!isOutage(error)) reportOutage(null);
-      if (!isOutage(error) || !(repeatable || error.code === "overloaded")) throw error;
+      if (!isOutage(error) || !(repeatable || NOT_YET.includes(error.code))) throw error;
       if (error.status === 0 && (await isAlive())) breaks++;
-      else if (error.code !== "overloaded") reportOutage(error.message);
+      else if (!NOT_YET.includes(error.code)) reportOutage(error.message);
       if (breaks === BREAKS) throw new Error("The connection broke each time that this was sent.");
     }
     await sleep(RETRY_MS * (1 + Math.random()), options.signal);

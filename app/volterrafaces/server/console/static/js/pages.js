@@ -10,6 +10,7 @@ import { people } from "./views/people.js";
 import { aboutPerson, person } from "./views/person.js";
 import { settings } from "./views/settings.js";
 import { training } from "./views/training.js";
+import { unsorted } from "./views/unsorted.js";
 
 /** A page that is about one person if its address holds an id. */
 const either = (ofOne, ofAll) => (place) => (place.detail ? aboutPerson(place, ofOne) : ofAll(place));
@@ -19,6 +20,7 @@ export const pagesFor = () =>
     may("write") && { id: "people", title: "People", view: either(person, people) },
     may("write") && { id: "enroll", title: "Enroll", view: either(enroll, enroll) },
     { id: "identify", title: "Identify", view: identify },
+    may("write") && { id: "unsorted", title: "Unsorted", view: unsorted },
     may("write") && { id: "training", title: "Training", view: training },
     may("write") && { id: "check", title: "Check", view: check },
     may("admin") && { id: "settings", title: "Settings", view: settings },

@@ -46,14 +46,20 @@ export const toUnsorted = {
       if (reference) form.append("reference", reference);
     });
     const { faces, rejected } = await withRejections(api.send("/unsorted", form));
-    return outcomes(entries, rejected, (index) => ({
+    // A rejection with a box is of one face, such as a blurred one, and the rest of its photo is stored.
+    const { whole = [], partial = [] } = Object.groupBy(rejected, ({ boxes }) =>
+      boxes.length ? "partial" : "whole",
+    );
+    const of = (index) => (each) => each.filename === String(index);
+    return outcomes(entries, whole, (index) => ({
       status: "stored",
-      added: faces.filter(({ filename, created }) => created && filename === String(index)).length,
+      added: faces.filter(of(index)).filter(({ created }) => created).length,
+      unfit: partial.filter(of(index)).length,
     }));
   },
-  words: ({ added, stored, refused }) => ({
+  words: ({ added, unfit, stored, refused }) => ({
     doing: "Looking for faces",
     done: `${count(added, "new face")} found`,
-    summary: `${count(stored, "photo")} read · ${number(refused)} refused`,
+    summary: `${count(stored, "photo")} read · ${number(refused)} refused · ${count(unfit, "face")} too poor to keep`,
   }),
 };

@@ -71,15 +71,14 @@ function erasure(place, { id, erasure_pending, erased_at }) {
 
 function aboutCollection(place) {
   const { watch, to, page } = place;
-  const { last_error, pending, engine, framing } = watch.collection;
+  const { last_error, pending, advice } = watch.collection;
   const toTraining = () => page !== "training" && linkButton("See training", to("training"));
-  const canSwitch = engine === "volterra" && framing === "photos" && !session.me.networks.missing.length;
   return [
     watch.error && banner("danger", watch.error.message),
     last_error && banner("danger", prose(last_error), toTraining()),
     pending.length > 0 && banner("warning", pendingText(pending), toTraining()),
     erasure(place, watch.collection),
-    canSwitch && hybridOffer(place),
+    advice && !session.me.networks.missing.length && hybridOffer(place),
   ];
 }
 
@@ -100,7 +99,7 @@ export function notices(place) {
     c.erasure_pending,
     c.erased_at,
     c.pending,
-    c.engine,
+    c.advice,
     session.me.networks,
   ];
   if (watch) watch.follow(signal, causes, show);

@@ -79,9 +79,10 @@ export function uploadResults({ watch, signal }, uploads, { subject, links } = {
     const tally = (status) => kinds[status]?.length ?? 0;
     const [busy, done] = [tally("waiting") > 0, entries.length - tally("waiting")];
     const orphans = subject ? 0 : uploads.orphans;
-    const added = entries.reduce((sum, entry) => sum + (entry.added ?? 0), 0);
+    const sum = (field) => entries.reduce((total, entry) => total + (entry[field] ?? 0), 0);
     const words = uploads.destination.words({
-      added,
+      added: sum("added"),
+      unfit: sum("unfit"),
       stored: tally("stored"),
       duplicate: tally("duplicate"),
       refused: tally("refused"),

@@ -11,8 +11,8 @@ import { named } from "../ui/dom.js";
 import { empty } from "../ui/states.js";
 
 const ENGINES = [
-  ["volterra", "volterra: fast, and strong in hard light"],
-  ["hybrid", "hybrid: adds a network, for casual photos"],
+  ["hybrid", "hybrid: the best for everyday photos"],
+  ["volterra", "volterra: the patches alone, with no network"],
   ["volterra-paper", "volterra-paper: the method as published"],
   ["kdda-svm", "kdda-svm: needs a training for each new person"],
 ];
@@ -29,7 +29,11 @@ export function createCollection() {
     verb: "Create",
     body: [
       nameField(),
-      field("Engine", engineSelect("volterra"), "You can change it later."),
+      field(
+        "Engine",
+        engineSelect(session.me.networks.missing.length ? "volterra" : "hybrid"),
+        "You can change it later.",
+      ),
       field("Images", select("framing", FRAMINGS, "photos")),
     ],
     async action({ name, engine, framing }) {

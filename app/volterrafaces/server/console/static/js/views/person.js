@@ -41,18 +41,25 @@ async function merge({ api, to }, subject) {
   if (into) confirmMerge(api, subject, into, () => finish("Merged.", to("people", into.id)));
 }
 
-function erase({ api, to }, subject) {
+function erase({ api, to, watch }, subject) {
+  const tick = h("input", { type: "checkbox", name: "unsorted" });
   ask({
     title: ["Delete ", named(subject.name), "?"],
-    body: h(
-      "p",
-      `This erases ${count(subject.face_count, "face")} and the model versions that knew them, for good.`,
-    ),
+    body: [
+      h(
+        "p",
+        `This erases ${count(subject.face_count, "face")} and the model versions that knew them, for good.`,
+      ),
+      watch.collection.unsorted_count > 0 && field("Also erase the unsorted faces that match them", tick),
+    ],
     verb: "Delete",
     tone: "danger",
     async action() {
-      await api.delete(`/subjects/${subject.id}`);
-      finish("Deleted.", to("people"));
+      const reply = await api.delete(`/subjects/${subject.id}`, { unsorted: tick.checked || null });
+      finish(
+        reply ? `Deleted, with ${count(reply.unsorted_erased, "unsorted face")}.` : "Deleted.",
+        to("people"),
+      );
     },
   });
 }

@@ -50,19 +50,21 @@ const editors = () => ({
 /** Sends only what was edited here. The other fields follow what is saved elsewhere. */
 function settingsForm({ api, watch, signal }) {
   const fields = Object.entries(editors());
-  const edited = new Set();
-  for (const [name, { control, show }] of fields) {
-    control.addEventListener("input", () => edited.add(name));
-    watch.follow(
-      signal,
-      ({ collection }) => collection[name],
-      (value) => edited.has(name) || show(value),
-    );
+  // What each control held when it was last shown or saved.
+  const saved = {};
+  const isEdited = ([name, { read }]) => name in saved && read() !== saved[name];
+  function follow() {
+    for (const [name, { read, show }] of fields.filter((each) => !isEdited(each))) {
+      if (saved[name] !== watch.collection[name]) show(watch.collection[name]);
+      saved[name] = read();
+    }
   }
+  follow();
+  watch.onPoll(signal, follow);
   async function save() {
-    const changes = fields.filter(([name]) => edited.has(name)).map(([name, { read }]) => [name, read()]);
-    if (changes.length) await api.patch("", Object.fromEntries(changes));
-    for (const [name] of changes) edited.delete(name);
+    const changes = Object.fromEntries(fields.filter(isEdited).map(([name, { read }]) => [name, read()]));
+    if (Object.keys(changes).length) await api.patch("", changes);
+    Object.assign(saved, changes);
     toast("Saved.");
     await watch.refresh();
   }
@@ -72,11 +74,11 @@ function settingsForm({ api, watch, signal }) {
 
 function pin({ watch, signal, to }) {
   const element = h("div.notices.narrow");
-  const words = (version) =>
-    `Pinned to version ${version}. No training starts by itself until you train again.`;
+  const words = ({ model_version, active_engine }) =>
+    `Pinned to version ${model_version}, so ${active_engine} answers. No training starts by itself until you train again.`;
   watch.follow(
     signal,
-    ({ collection }) => collection.pinned && words(collection.model_version),
+    ({ collection }) => collection.pinned && words(collection),
     (text) => fill(element, text && banner("warning", text, linkButton("See training", to("training")))),
   );
   return element;

@@ -24,7 +24,7 @@ function standing({ collection, job, another }) {
   const cancelled = job?.status === "cancelled" ? "The last training was cancelled. " : "";
   if (collection.pinned) {
     return [
-      `Pinned to version ${collection.model_version}`,
+      `Pinned to version ${collection.model_version}, of the ${collection.active_engine} engine`,
       "No training starts by itself until you train again.",
     ];
   }
