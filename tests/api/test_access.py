@@ -6,7 +6,7 @@ from scripts.harness.api_client import Collection, ok, refused
 from scripts.harness.data import orl
 
 ROLES = ["identify", "write", "admin"]
-FOR_IDENTIFY = {"identify", "draw_votes", "verify", "compare", "detect", "describe_own_key"}
+FOR_IDENTIFY = {"identify", "draw_votes", "verify", "compare", "detect", "preview", "describe_own_key"}
 FOR_ADMIN = {"create_key", "list_keys", "revoke_key", "list_audit_entries"} | {
     f"{verb}_collection" for verb in ("create", "update", "delete", "export", "import")
 }
@@ -44,7 +44,7 @@ def test_a_bound_key_reaches_only_its_collection(server, collection):
     allowed = {
         name for method, path, name in operations(server) if client.request(method, path).status_code != 403
     }
-    assert allowed == {"detect", "describe_own_key", "list_collections"}
+    assert allowed == {"detect", "preview", "describe_own_key", "list_collections"}
     assert [each["name"] for each in ok(client.get("/v1/collections"))["items"]] == [collection.name]
     Collection(client, collection.name).enroll_orl([1])
 
