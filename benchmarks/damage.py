@@ -32,6 +32,20 @@ def squeezed(image, face):
     return cv2.resize(image, None, fx=0.75, fy=1, interpolation=cv2.INTER_AREA)
 
 
+def blurred(image, face):
+    """Sigma 3, on a face of about 107 px."""
+    return cv2.GaussianBlur(image, (0, 0), 3)
+
+
+def noisy(image, face, gain=1.0, deviation=25):
+    noise = np.random.default_rng(int(image.sum())).normal(0, deviation, (*image.shape[:2], 1))
+    return np.clip(gain * image + noise, 0, 255).astype(np.uint8)
+
+
+def dark(image, face):
+    return noisy(image, face, 0.15, 2)
+
+
 # Each with its JPEG quality.
 DAMAGES = {
     "drawn mask": (masked, 90),
@@ -39,11 +53,13 @@ DAMAGES = {
     "35 px face": (shrunk, 60),
     "squeezed to 0.75": (squeezed, 90),
 }
+# These test only the false-match rate.
+FLAWS = {"blurred": (blurred, 90), "noisy": (noisy, 90), "dark": (dark, 90)}
 
 
 def damaged(peer: Peer, data: bytes, kind: str) -> bytes:
     """The file with its central face spoilt, or as it is if the peer finds no face to spoil."""
-    image, (spoil, quality) = peer.decode(data), DAMAGES[kind]
+    image, (spoil, quality) = peer.decode(data), (DAMAGES | FLAWS)[kind]
     if (face := peer.central_face(image)) is None:
         return data
     return cv2.imencode(".jpg", spoil(image, face), [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

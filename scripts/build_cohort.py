@@ -1,4 +1,4 @@
-"""Make the synthetic faces that ship in app/volterrafaces/gallery, from a folder of photos for each person.
+"""Make the synthetic faces that ship with the priors, from a folder of photos for each person.
 
 Each face is a draw from the Gaussian with the mean and covariance of all the aligned photos: a random
 blend of every photo, in which none has more than a small part.
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from volterrafaces.detection.faces import central_face
-from volterrafaces.gallery.cohort import COHORT_FILE, ZOOM
+from volterrafaces.engines.volterra.flaws import COHORT_FILE, ZOOM
 from volterrafaces.imaging.render import render
 
 FACES = 64

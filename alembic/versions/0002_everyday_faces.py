@@ -21,6 +21,7 @@ def upgrade() -> None:
     _track_activations()
     _follow_the_networks()
     _label_audit_entries()
+    op.add_column("findings", sa.Column("dismissed", sa.Boolean(), nullable=False, server_default=sa.false()))
     _rewrite_search_text()
     op.add_column("collections", sa.Column("erased_at", TIME))
 

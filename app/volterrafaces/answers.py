@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from volterrafaces.face_lists import Face, FaceList
-from volterrafaces.gallery.results import Decision
+from volterrafaces.gallery.results import Decision, FindingKind, Reason
 from volterrafaces.imaging.decode import ImageInput
 from volterrafaces.imaging.types import Box, FoundFace
 
@@ -55,16 +55,18 @@ class Explanation(_Answer):
 
 @dataclass(frozen=True, repr=False)
 class IdentifiedFace(_Answer):
-    """`subject` is None unless `decision` is "match". Strangers have `candidates` too."""
+    """A "match" has a `subject`, and any other decision a `reason`. Strangers have `candidates` too."""
 
     box: Box
     turn: int = field(repr=False)
     decision: Decision
+    reason: Reason | None
     subject: str | None
     subject_id: str | None = field(repr=False)
     display_name: str | None = field(repr=False)
     score: float
     threshold: float
+    quality: float
     candidates: tuple[Candidate, ...] = field(repr=False)
     explanation: Explanation | None = field(repr=False)
     found: FoundFace = field(repr=False, compare=False)
@@ -75,6 +77,7 @@ class _Verdict(_Answer):
     match: bool
     score: float
     threshold: float
+    reason: Reason | None
     warning: str | None = field(default=None, kw_only=True, repr=False)
 
     def __bool__(self) -> bool:
@@ -85,6 +88,7 @@ class _Verdict(_Answer):
 class VerifiedFace(_Verdict):
     """True, in an `if`, only when it is a match."""
 
+    quality: float
     box: Box
 
 
@@ -93,7 +97,17 @@ class Comparison(_Verdict):
     """The best of `faces`, which are those of the second image. True, in an `if`, only when it is a match."""
 
     source_box: Box
+    source_quality: float = field(repr=False)
     faces: tuple[VerifiedFace, ...] = field(repr=False)
+
+
+@dataclass(frozen=True, repr=False)
+class Resemblance(_Answer):
+    """Another subject whom a newly enrolled face clearly matches."""
+
+    subject: str
+    subject_id: str = field(repr=False)
+    score: float
 
 
 @dataclass(frozen=True, repr=False)
@@ -104,6 +118,22 @@ class EnrolledFace(_Answer):
     subject: str
     box: Box
     created: bool
+    quality: float
+    resembles: Resemblance | None
+
+
+@dataclass(frozen=True, repr=False)
+class Finding(_Answer):
+    """Something that the gallery check doubts. `other_subject` is whom the face or subject seems to be."""
+
+    id: str = field(repr=False)
+    kind: FindingKind
+    strength: float
+    subject: str
+    subject_id: str = field(repr=False)
+    face_id: str | None
+    other_subject: str | None
+    other_subject_id: str | None = field(repr=False)
 
 
 @dataclass(frozen=True, repr=False)

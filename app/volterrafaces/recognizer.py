@@ -32,9 +32,9 @@ from volterrafaces.errors import InvalidError
 from volterrafaces.gallery import results
 from volterrafaces.imaging.decode import ImageInput, Photo, open_photo
 from volterrafaces.imaging.digest import digest_of
-from volterrafaces.imaging.quality import check_enrollable
+from volterrafaces.imaging.quality import check_enrollable, quality_of
 from volterrafaces.imaging.types import Box, FoundFace, Framing
-from volterrafaces.naming import identified, most_alike, verified
+from volterrafaces.naming import identified, most_alike, resembled, verified
 from volterrafaces.schemas.faces import checked_details
 from volterrafaces.schemas.fields import checked_rate, subject_name
 from volterrafaces.sorting.albums import Album
@@ -130,7 +130,15 @@ class Recognizer:
             stored = repeat or store.add(name, face, digest, shown, **details.model_dump())
             if (owner := store.subjects[stored.subject]).name != name:
                 raise face_conflict(owner, stored.id)
-        return EnrolledFace(stored.id, name, stored.found.box, created=repeat is None)
+            (other,) = [None] if repeat else self.resemblances([(name, face)])
+        return EnrolledFace(stored.id, name, stored.found.box, repeat is None, quality_of(face.image), other)
+
+    def resemblances(self, faces: Sequence[tuple[str, FoundFace]]) -> list[answers.Resemblance | None]:
+        """For each subject's face, another subject whom it clearly matches."""
+        keys = {subject: self.store.subject_key(subject) for subject in dict(faces)}
+        rows, owners = self._features([face for _, face in faces]), [keys[subject] for subject, _ in faces]
+        with self.store.gallery() as gallery:
+            return [resembled(self.store, found) for found in gallery.resembled(rows, owners)]
 
     def remove(self, subject: str, face_id: str | None = None) -> int:
         """Forget a subject, or one of their faces. Returns the number of faces removed."""
@@ -142,6 +150,14 @@ class Recognizer:
             raise InvalidError("no_faces", "There is nothing to learn from. Enroll some faces first.")
         with parallel_map(os.cpu_count() or 1) as map:
             return self._memory.train(self._rate(None), map)
+
+    def check(self) -> list[answers.Finding]:
+        """The faces and names that the last training found doubtful."""
+        return self._memory.findings.open()
+
+    def dismiss(self, finding: answers.Finding) -> None:
+        """Never list this finding again."""
+        self._memory.findings.dismissed.add(finding.id)
 
     def save(self, path: PathInput) -> None:
         """Write the faces and the model to one file. A model that knew a removed face is retrained first."""
@@ -244,9 +260,9 @@ class Recognizer:
             verdicts = gallery.compare(rows[:1], rows[1:], rate)
         each = tuple(verified(*pair, reference) for pair in zip(verdicts, faces, strict=True))
         best = most_alike(each)
-        return Comparison(
-            best.match, best.score, best.threshold, reference.box, each, warning=self.store.warning
-        )
+        source_quality, warning = quality_of(reference.image), self.store.warning
+        verdict = best.match, best.score, best.threshold, best.reason
+        return Comparison(*verdict, reference.box, source_quality, each, warning=warning)
 
     def group(self, images: Iterable[ImageInput], *, min_face: int | None = None) -> list[Group]:
         """Every face of the images by person, the largest group first. Nothing is enrolled."""

@@ -195,7 +195,7 @@ def test_train_shows_progress_and_the_report(shell, gallery):
     assert b"%" in shown
     assert "32 faces of 8 subjects" in out
     assert f"{report['named']['value']:.1%}" in out
-    assert all(line in out for line in [*report["notes"], report["advice"] or ""])
+    assert all(line in out for line in [report["verdict"], *report["notes"], report["advice"] or ""])
 
 
 def test_identify_gives_a_table_or_json(shell, gallery):

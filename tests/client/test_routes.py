@@ -3,9 +3,11 @@
 import re
 import zipfile
 
+import pytest
+
 from scripts.harness.data import orl_photo
 from scripts.harness.servers import ADMIN_KEY
-from volterrafaces import Client
+from volterrafaces import Client, ProductError
 
 
 def tour_people(client):
@@ -41,6 +43,8 @@ def tour_training(client):
     assert client.models.activate(version).active
     assert client.models.kernels(version).startswith(b"\x89PNG")
     assert list(client.check("same_person")) == []
+    with pytest.raises(ProductError, match="no such finding"):
+        client.dismiss("0" * 16)
 
 
 def tour_archives(client, folder):

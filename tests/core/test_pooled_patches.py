@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from volterrafaces.core.design import responses
-from volterrafaces.core.embedding import DIMENSIONS, UNIT, embed, soft_votes
+from volterrafaces.core.embedding import DIMENSIONS, UNIT, discount, embed, soft_votes
 from volterrafaces.core.kernels import aligned
 from volterrafaces.core.pooling import Level, Scale, _pooled_rows
 from volterrafaces.core.subspace import basis, factor, measure
@@ -60,10 +60,21 @@ def test_a_code_is_the_projection_at_unit_length(random):
         random.normal(size=shape).astype(np.float32) for shape in [(3, 4, 90), (3, 90), (3, DIMENSIONS, 90)]
     )
     codes = np.zeros((2, 4, 2, DIMENSIONS), np.int8)
-    embed(features, means, bases, codes, 1)
+    embed(features, means, bases, codes, np.zeros((2, 4, 2), np.float32), 1)
     expected = unit_length((features - means[:, None]) @ bases.swapaxes(1, 2)).reshape(3, 2, 2, -1)
     np.testing.assert_allclose(codes[:, 1:], UNIT * expected.swapaxes(0, 1), atol=0.51)
     assert not codes[:, 0].any()
+
+
+def test_a_poor_patch_loses_its_flaw_and_a_good_one_nothing():
+    flaws, usual = np.eye(DIMENSIONS, dtype=np.float32)[None, :2], np.ones(1, np.float32)
+    codes = np.zeros((2, 1, 2, DIMENSIONS), np.int8)
+    codes[..., 2:4] = 120
+    codes[0, 0, 1, :3] = 120, 0, 0
+    expected = codes.copy()
+    discount(codes, np.array([[[1, 1]], [[1.1, 2.3]]], np.float32), flaws, usual)
+    expected[0, 0, 1, 0], expected[1, 0, 1, 2:4] = 0, 30
+    np.testing.assert_array_equal(codes, expected)
 
 
 @pytest.mark.parametrize("mirror", [False, True])

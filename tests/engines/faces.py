@@ -7,8 +7,8 @@ import numpy as np
 from scripts.harness.data import orl_pixels
 from volterrafaces.engines.base import TrainingSet
 from volterrafaces.engines.registry import create_engine
-from volterrafaces.gallery.calibration import starter_calibration
 from volterrafaces.gallery.gallery import Gallery
+from volterrafaces.gallery.shipped import starter_calibration
 from volterrafaces.imaging.types import FaceImage
 
 FIRST_HALF, SECOND_HALF, ALL_PHOTOS = range(1, 6), range(6, 11), range(1, 11)

@@ -9,6 +9,7 @@ from volterrafaces.engines.base import Enrolled, TrainingSet
 from volterrafaces.engines.volterra import VolterraEngine
 from volterrafaces.training.report import Report
 from volterrafaces.training.trainer import train
+from volterrafaces.training.verdict import at_rate
 
 PEOPLE, STRANGERS = range(1, 21), range(21, 41)
 PAPERS = ["volterra-paper", "kdda-svm"]
@@ -70,8 +71,8 @@ def test_training_with_little_succeeds_and_says_what_it_could_not_measure(name, 
     result = train(engine(name), data, 0.01)
     assert (result.report.error, result.report.false_match_rate, result.report.cmc) == (None, None, [])
     assert sum("too small" in note for note in result.report.notes) == 2
-    assert np.isfinite(list(result.calibration.arrays().values())).all()
-    assert result.calibration.spread > 0
+    assert all(np.isfinite(array).all() for array in result.calibration.arrays().values())
+    assert result.calibration.crowd.spread > 0
     assert people > 1 or not result.learned
 
 
@@ -83,7 +84,7 @@ def test_training_depends_neither_on_ids_nor_on_where_the_folds_run():
     here = train(engine(), data, 0.01, progress=shares.append)
     there = train(engine(), TrainingSet(data.prepared, 900 - 7 * data.subjects), 0.01, map=elsewhere)
     assert here.report == there.report
-    assert vars(here.calibration) == pytest.approx(vars(there.calibration))
+    assert vars(here.calibration.crowd) == pytest.approx(vars(there.calibration.crowd))
     assert shares == sorted(shares)
     assert (len(shares) > 8, shares[-1]) == (True, 1)
 
@@ -136,10 +137,31 @@ def test_the_check_finds_swapped_labels_and_their_right_subjects():
     assert not any(finding.kind == "same_person" for finding in findings)
 
 
+def test_the_check_finds_strangers_under_members_names():
+    data = orl_set(range(1, 26), FIRST_HALF)
+    kept = (data.subjects <= 20) | (np.arange(125) % 5 == 0)
+    labels = np.where(data.subjects > 20, data.subjects - 20, data.subjects)[kept]
+    findings = train(engine(), TrainingSet(data.prepared[kept], labels), 0.01).findings
+    flagged = {finding.row for finding in findings} - {None}
+    assert len(flagged & set(range(100, 105))) >= 4
+    assert len(flagged) <= 7
+
+
+def test_the_report_follows_a_new_rate_and_says_what_it_means():
+    report = trained("volterra")[0].report
+    strict, loose = (at_rate(report, rate, "crops") for rate in (0.0001, 0.3))
+    assert strict.threshold > report.threshold > loose.threshold
+    assert strict.named.value < report.named.value <= loose.named.value
+    assert strict.false_match_rate.value < loose.false_match_rate.value
+    assert f"{loose.named.value:.0%}" in loose.verdict
+    assert "too few to confirm the 0.01%" in strict.verdict
+    assert "hybrid" in at_rate(report, 0.01, "photos").advice
+
+
 def test_one_person_under_two_names_is_found_and_spoils_no_threshold():
     data = orl_set(PEOPLE, range(1, 7))
     labels = np.where((data.subjects == 2) & (np.arange(120) % 2 == 0), 99, data.subjects)
     result = train(engine(), TrainingSet(data.prepared, labels), 0.01)
     twins = [{f.subject, f.other_subject} for f in result.findings if f.kind == "same_person"]
     assert twins == [{2, 99}]
-    assert result.calibration.spread < 1.2 * trained("volterra")[0].calibration.spread
+    assert result.calibration.crowd.spread < 1.2 * trained("volterra")[0].calibration.crowd.spread

@@ -16,6 +16,7 @@ from volterrafaces.errors import InvalidError, TooLargeError, UnreadableError
 if TYPE_CHECKING:
     from volterrafaces.client.answers import Identification
 
+_WHY = {"poor_quality": " (poor quality)", "better_face": " (another face matches better)"}
 _HEADING = ("File", "Box (x,y,w,h)", "Decision", "Score", "Subject")
 
 
@@ -105,5 +106,11 @@ def _rows(answer: dict[str, Any]) -> Iterator[tuple[str, str, str, str, str]]:
     for face in answer.get("faces", []):
         box = "{x},{y},{width},{height}".format(**face["box"])
         rivals = " or ".join(candidate["subject"] for candidate in face["candidates"][:2])
-        who = rivals if face["decision"] == "ambiguous" else face["subject"] or "-"
-        yield answer["file"], box, face["decision"], f"{face['score']:.2f}", who
+        who = rivals if face["reason"] == "close_rival" else face["subject"] or "-"
+        yield (
+            answer["file"],
+            box,
+            face["decision"],
+            f"{face['score']:.2f}",
+            who + _WHY.get(face["reason"], ""),
+        )

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from volterrafaces.cli import archives, keys, service
+from volterrafaces.cli.check import check
 from volterrafaces.cli.enroll import enroll
 from volterrafaces.cli.evaluate import evaluate
 from volterrafaces.cli.failures import exit_code
@@ -41,7 +42,7 @@ cli = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (service.serve, enroll, sort, train, identify, keys.console, archives.export):
+for command in (service.serve, enroll, sort, train, check, identify, keys.console, archives.export):
     cli.command()(command)
 cli.command("import")(archives.import_)
 for local_command in (evaluate, service.worker, service.migrate, service.backup):

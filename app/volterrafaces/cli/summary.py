@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import typer
 
 from volterrafaces.cli.terminal import Exit, counted, say, say_json, warn
+from volterrafaces.imaging.types import POOR
 from volterrafaces.schemas.file_results import FileResult, tally
 
 # The summary names this many subjects, so that a misread layout shows.
@@ -23,6 +24,7 @@ def summarise(results: Sequence[FileResult], as_json: bool = False) -> None:
         say_json(totals)
     else:
         _explain_refusals(results)
+        _mention_doubts(results)
         people = sorted({result.subject or "" for result in results if result.status == "enrolled"})
         names = f" ({', '.join(people)})" if 0 < len(people) <= _NAMED else ""
         say(
@@ -31,6 +33,15 @@ def summarise(results: Sequence[FileResult], as_json: bool = False) -> None:
         )
     if totals.refused:
         raise typer.Exit(Exit.FILES_REFUSED)
+
+
+def _mention_doubts(results: Sequence[FileResult]) -> None:
+    for result in results:
+        if result.resembles:
+            warn(f"{result.filename}, enrolled as {result.subject}, resembles {result.resembles.subject}.")
+    poor = [each.filename for each in results if each.status == "enrolled" and (each.quality or 1) < POOR]
+    if poor:
+        warn(f"Of poor quality: {counted(len(poor), 'face')}, such as {poor[0]}. Add better photos.")
 
 
 def _explain_refusals(results: Sequence[FileResult]) -> None:

@@ -37,6 +37,7 @@ def train(
         if wait:
             job = _show_progress(client.trainings.follow(job.id))
         model = client.models.get(job.model_version) if job.model_version else None
+        doubts = sum(finding.kind != "needs_photos" for finding in client.check()) if model else 0
     if as_json:
         say_json({"training": job, "model": model})
     raise_if_unsuccessful(job)
@@ -44,6 +45,8 @@ def train(
         return
     if model and model.report:
         _say_report(model.version, model.report)
+        if doubts:
+            say(f"The gallery check doubts {counted(doubts, 'label')}: see `volterrafaces check`.")
     else:
         say("The collection has no faces to learn from." if wait else f"Queued the training {job.id}.")
 
@@ -62,6 +65,9 @@ def _show_progress(states: "Iterator[TrainingView]") -> "TrainingView":
 def _say_report(version: int, report: "Report") -> None:
     gallery = f"{counted(report.faces, 'face')} of {counted(report.subjects, 'subject')}"
     say(f"Model {version} is active: {report.engine}, {gallery}.")
+    say(report.verdict)
+    if report.advice:
+        say(f"Next: {report.advice}")
     rows = [
         (title, f"{each.value:.1%}", f"{each.low:.1%} to {each.high:.1%}", f"{each.samples:,}")
         for name, title in _FIGURES.items()
@@ -72,5 +78,3 @@ def _say_report(version: int, report: "Report") -> None:
     say(f"Threshold {report.threshold:.2f}, for {report.target_false_match_rate * 100:g}% of strangers.")
     for note in report.notes:
         say(note)
-    if report.advice:
-        say(f"Advice: {report.advice}")

@@ -13,7 +13,7 @@ from volterrafaces.client.connection import Connection, given
 from volterrafaces.client.images import file_of, question
 from volterrafaces.client.listing import Listing
 from volterrafaces.client.sorting import Unsorted
-from volterrafaces.client.training import Models, Trainings, raise_if_unsuccessful
+from volterrafaces.client.training import Findings, Models, Trainings, raise_if_unsuccessful
 from volterrafaces.detection.choice import Pick
 from volterrafaces.errors import InvalidError, NotFoundError
 from volterrafaces.gallery.results import FindingKind
@@ -138,8 +138,13 @@ class Client:
         return report
 
     def check(self, kind: FindingKind | None = None) -> Listing[FindingView]:
-        """What the last training found: mislabelled faces, one person under two names, who needs photos."""
+        """What the last training found: doubtful faces, one person under two names, who needs photos."""
         return Listing(self.connection, FindingView, f"{self._path}/check", kind=kind)
+
+    def dismiss(self, finding: FindingView | str) -> None:
+        """Never list this finding of `check` again. It may be given by its id."""
+        id = finding if isinstance(finding, str) else finding.id
+        Findings(self.connection, FindingView, f"{self._path}/check").dismiss(id)
 
     def detect(self, image: "ImageInput", *, min_face: int | None = None) -> Detection:
         """Every face in a photo, largest first. `min_face` is the smallest to look for, in pixels."""

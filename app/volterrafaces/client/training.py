@@ -6,7 +6,7 @@ import httpx
 
 from volterrafaces.client.listing import Listing
 from volterrafaces.errors import ProductError
-from volterrafaces.schemas.trainings import ModelView, TrainingView
+from volterrafaces.schemas.trainings import FindingView, ModelView, TrainingView
 
 _NEWS_SECONDS = 0.5
 
@@ -35,6 +35,11 @@ def raise_if_unsuccessful(job: TrainingView) -> None:
     if job.status in ("failed", "cancelled"):
         cause = f"failed: {job.error}" if job.status == "failed" else "was cancelled."
         raise ProductError(f"training_{job.status}", f"The training {cause}")
+
+
+class Findings(Listing[FindingView]):
+    def dismiss(self, id: str) -> None:
+        self._connection.read("application/json", "POST", self._at(id, "/dismiss"))
 
 
 class Models(Listing[ModelView]):

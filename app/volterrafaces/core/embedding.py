@@ -11,11 +11,23 @@ Codes = NDArray[np.int8]
 DIMENSIONS = 64
 # No entry of a unit vector in 64 dimensions comes near 1, so a length past 127 uses a byte's range better.
 UNIT = 180
+# A code loses its part along the flaws as that grows from what chance gives to the second share.
+_BY_CHANCE, _FLAWED = 0.35, 0.5
+# A code that is this many times the usual length is of nothing like a face.
+_UNUSUAL = 1.15
+
+
+@inlined
+def _byte(value: np.float32) -> np.int8:
+    return np.int8(np.rint(min(max(value, np.float32(-127)), np.float32(127))))
 
 
 @compiled
-def embed(features: Floats, means: Floats, bases: Floats, codes: Codes, first: int) -> None:
-    """Write the codes of features (p, 2 n, d) under bases (p, DIMENSIONS, d), from patch `first` on."""
+def embed(features: Floats, means: Floats, bases: Floats, codes: Codes, lengths: Floats, first: int) -> None:
+    """Write the codes of features (p, 2 n, d) under bases (p, DIMENSIONS, d), from patch `first` on.
+
+    `lengths` (n, p, 2) gets their lengths before scaling.
+    """
     left, right = np.empty(features.shape[2], np.float32), np.empty(features.shape[2], np.float32)
     found = np.empty((2, DIMENSIONS), np.float32)
     for p in range(len(features)):
@@ -36,10 +48,10 @@ def embed(features: Floats, means: Floats, bases: Floats, codes: Codes, first: i
                 squares = np.float32(1e-20)
                 for j in range(DIMENSIONS):
                     squares += found[half, j] * found[half, j]
+                lengths[n, first + p, half] = np.sqrt(squares)
                 gain = np.float32(UNIT) / np.sqrt(squares)
                 for j in range(DIMENSIONS):
-                    value = min(max(found[half, j] * gain, np.float32(-127)), np.float32(127))
-                    codes[n, first + p, half, j] = np.int8(np.rint(value))
+                    codes[n, first + p, half, j] = _byte(found[half, j] * gain)
 
 
 @inlined
@@ -59,7 +71,8 @@ def _mean_lengths(owned: Codes, mirror: bool, sums: NDArray[np.int32], lengths: 
             a, b = np.float32(sums[p, 0, j]), np.float32(sums[p, 1, j])
             left += (a + shared * b) ** 2
             right += (b + shared * a) ** 2
-        lengths[p, 0], lengths[p, 1] = np.sqrt(left), np.sqrt(right)
+        # What `discount` has shortened must not grow back.
+        lengths[p, 0], lengths[p, 1] = max(np.sqrt(left), UNIT), max(np.sqrt(right), UNIT)
 
 
 @inlined
@@ -73,6 +86,34 @@ def _products(probe: Codes, face: Codes, products: Floats) -> None:
             c = np.int32(c + probe[p, 0, j] * face[p, 1, j])
             d = np.int32(d + probe[p, 1, j] * face[p, 0, j])
         products[0, 2 * p], products[0, 2 * p + 1], products[1, 2 * p], products[1, 2 * p + 1] = a, b, c, d
+
+
+@compiled
+def discount(codes: Codes, lengths: Floats, flaws: Floats, usual: Floats) -> None:
+    """Take from the codes (n, p, 2, d) of poor patches what all poor patches share, and shorten them.
+
+    `lengths` (n, p, 2) are the codes' before scaling, and `usual` (p,) a good one's. `flaws` (p, k, d) are
+    orthonormal. Good patches are left as they are.
+    """
+    code, parts = np.empty(DIMENSIONS, np.float32), np.empty(flaws.shape[1], np.float32)
+    for n, p, half in np.ndindex(lengths.shape):
+        for j in range(DIMENSIONS):
+            code[j] = codes[n, p, half, j]
+        squares = np.float32(0)
+        for k in range(len(parts)):
+            part = np.float32(0)
+            for j in range(DIMENSIONS):
+                part += code[j] * flaws[p, k, j]
+            parts[k] = part
+            squares += part * part
+        share = min(max((np.sqrt(squares) / UNIT - _BY_CHANCE) / (_FLAWED - _BY_CHANCE), 0), 1)
+        for k in range(len(parts)):
+            part = np.float32(share * parts[k])
+            for j in range(DIMENSIONS):
+                code[j] -= part * flaws[p, k, j]
+        gain = np.float32(np.minimum(_UNUSUAL * usual[p] / lengths[n, p, half], 1) ** 2)
+        for j in range(DIMENSIONS):
+            codes[n, p, half, j] = _byte(code[j] * gain)
 
 
 @compiled

@@ -1,22 +1,23 @@
 """The enrolled faces of one model in memory, and the decisions about probes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
 
-from volterrafaces.core.gaps import REFERENCE_RATE
 from volterrafaces.core.types import Bytes, Floats, Ints
 from volterrafaces.engines.base import Model, PatchVotes
 from volterrafaces.engines.features import Prepared
-from volterrafaces.gallery.calibration import Calibration, public_score
-from volterrafaces.gallery.cohort import anonymous
+from volterrafaces.gallery.calibration import Calibration
 from volterrafaces.gallery.index import GalleryIndex
-from volterrafaces.gallery.ranking import Ranking, Verdict, judge, rank
+from volterrafaces.gallery.pairs import anonymous, pair_chances
+from volterrafaces.gallery.ranking import claim_score, rank, scale_of
 from volterrafaces.gallery.results import Candidate, Explanation, Identification, PatchVote, Verification
+from volterrafaces.gallery.scores import REFERENCE_RATE, score_of
 
-# The tail that a calibration describes ends here: half of all strangers.
-_LOOSEST_RATE = 0.5
+# The share of newcomers who are wrongly said to resemble someone.
+_CLEARLY = 0.001
 
 
 class Gallery:
@@ -56,7 +57,7 @@ class Gallery:
             if answers[index].decision == "match":
                 subject = answers[index].candidates[0].subject
                 if subject in named:
-                    answers[index] = replace(answers[index], decision="ambiguous")
+                    answers[index] = replace(answers[index], decision="ambiguous", reason="better_face")
                 named.add(subject)
         return answers
 
@@ -71,7 +72,7 @@ class Gallery:
                 candidates = self._identify(probe, rate, top_k, explain=False).candidates
                 subjects[row] = [candidate.subject for candidate in candidates]
                 scores[row] = [candidate.score for candidate in candidates]
-        return subjects, scores, np.full(len(prepared), self.calibration.threshold(rate))
+        return subjects, scores, np.full(len(prepared), score_of(rate))
 
     def exhaustive(self, prepared: Prepared) -> Ints:
         """Each face's first candidate (m,) when every subject is voted on, to check the shortlist by."""
@@ -83,25 +84,19 @@ class Gallery:
 
     def verify(self, prepared: Prepared, subject: int, rate: float) -> Verification:
         """Whether any of the faces (m,) is `subject`. `rate` is the share of wrong claims accepted."""
-        count = max(self._index.subject_count, 1)
-        # A stranger who stands out does so for one subject, who is the claimed one once in `count` times.
-        threshold = self.calibration.threshold(min(rate * count, _LOOSEST_RATE))
         if subject not in self._index:
-            return Verification(False, 0.0, threshold)
-        gap = max(self._claim(probe, subject) for probe in self.model.project(prepared))
-        score = public_score(gap / self.calibration.unit(count))
-        return Verification(score >= threshold, score, threshold)
+            return _verdict(0.0, rate)
+        return _verdict(max(self._claim(probe, subject) for probe in self.model.project(prepared)), rate)
 
     def compare(self, a: Prepared, b: Prepared, rate: float) -> list[Verification]:
         """Whether the one face of `a` is each of `b` (m,). The enrolled faces play no part."""
-        model, calibration = self.model, self.calibration
-        first, threshold, verdicts = model.project(a), calibration.threshold(rate), []
-        for other in model.project(b)[:, None]:
-            both_ways = [model.score(x, anonymous(y)).total for x, y in ((first, other), (other, first))]
-            gap = float(calibration.evidence(np.array(both_ways)).mean()) - calibration.base(())
-            score = public_score(gap / calibration.unit(1))
-            verdicts.append(Verification(score >= threshold, score, threshold))
-        return verdicts
+        chances = pair_chances(self.model, self.calibration, self.model.project(a), self.model.project(b))
+        return [_verdict(score_of(chance), rate) for chance in chances[0].tolist()]
+
+    def resembled(self, prepared: Prepared, owners: Sequence[int]) -> list[Candidate | None]:
+        """For each face (m,), the subject other than its owner whom it clearly matches."""
+        probes = self.model.project(prepared)
+        return [self._resembled(probe, owner) for probe, owner in zip(probes, owners, strict=True)]
 
     def closest_faces(self, prepared: Prepared, count: int) -> Ints:
         """The `count` enrolled faces that are most like the one face of `prepared`."""
@@ -113,16 +108,15 @@ class Gallery:
         return faces[(-self.model.score(probe, anonymous(enrolled.vectors)).total[0]).argsort()[:count]]
 
     def _identify(self, probe: Bytes, rate: float, top_k: int, explain: bool) -> Identification:
-        threshold = self.calibration.threshold(rate)
+        threshold = score_of(rate)
         if not self._index.subject_count:
-            return Identification("unknown", 0.0, threshold, ())
+            return Identification("unknown", 0.0, threshold, (), reason="below_threshold")
         shortlist = self._index.shortlist(probe, at_least=top_k)
         ranking, patches = rank(self.model, probe, shortlist, self.calibration)
-        verdict = judge(ranking, self.calibration, self._index.subject_count, rate)
-        scores, votes = (
-            _public_scores(ranking, verdict, max(top_k, 2)),
-            _count_votes(patches, len(shortlist.reach)),
-        )
+        scale = scale_of(ranking, self.calibration, self._index.subject_count)
+        # A model with its own order may rank weaker evidence first, yet scores never rise down the list.
+        scores = [scale.score(evidence) for evidence in accumulate(ranking.evidence[: max(top_k, 2)], min)]
+        votes = _count_votes(patches, len(shortlist.reach))
         candidates = tuple(
             Candidate(subject, score, votes[column])
             for subject, score, column in zip(ranking.subjects[:top_k], scores, ranking.columns, strict=False)
@@ -134,23 +128,35 @@ class Gallery:
                 self._closest_face(probe, ranking.subjects[0]),
                 scores[0] - scores[1] if len(scores) > 1 else None,
             )
-        return Identification(verdict.decision, scores[0], threshold, candidates, explanation)
+        answer = scores[0], threshold, candidates, explanation
+        if scores[0] < threshold:
+            return Identification("unknown", *answer, "below_threshold")
+        return (
+            Identification("ambiguous", *answer, "close_rival")
+            if scale.close
+            else Identification("match", *answer)
+        )
 
     def _claim(self, probe: Bytes, subject: int) -> float:
         shortlist = self._index.shortlist(probe, including=(subject,))
         ranking = rank(self.model, probe, shortlist, self.calibration)[0]
-        place = ranking.subjects.index(subject)
-        return ranking.evidence[place] - self.calibration.base(ranking.rivals(place))
+        return claim_score(ranking, subject, self.calibration, self._index.subject_count)
+
+    def _resembled(self, probe: Bytes, owner: int) -> Candidate | None:
+        others = self._index.subject_count - (owner in self._index)
+        if not others:
+            return None
+        ranking = rank(self.model, probe, self._index.shortlist(probe), self.calibration)[0].without([owner])
+        score = scale_of(ranking, self.calibration, others).score(ranking.evidence[0])
+        return Candidate(ranking.subjects[0], score, 0) if score >= score_of(_CLEARLY) else None
 
     def _closest_face(self, probe: Bytes, subject: int) -> int:
         faces, vectors = self._index.faces_of(subject)
         return int(faces[self.model.score(probe[None], anonymous(vectors)).total[0].argmax()])
 
 
-def _public_scores(ranking: Ranking, verdict: Verdict, count: int) -> list[float]:
-    # A model that keeps its own order may rank weaker evidence first, yet scores never rise down the list.
-    falling = accumulate(ranking.evidence[:count], min)
-    return [public_score((evidence - verdict.base) / verdict.unit) for evidence in falling]
+def _verdict(score: float, rate: float) -> Verification:
+    return Verification(score >= score_of(rate), score, score_of(rate))
 
 
 def _count_votes(patches: PatchVotes | None, subjects: int) -> list[int]:

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from volterrafaces.core.gaps import expected_best
+from volterrafaces.core.tails import expected_deviate
 from volterrafaces.core.types import Bytes, Floats, Ints
 from volterrafaces.engines.base import Enrolled, Model
 from volterrafaces.gallery.sketch_index import SketchIndex
@@ -120,12 +120,12 @@ class GalleryIndex:
     def _summarise(self, subject: int, entry: _Subject) -> None:
         sketches = self._model.sketch(entry.vectors)
         if sketches is None:
-            entry.reach = expected_best(len(entry.faces))
+            entry.reach = expected_deviate(len(entry.faces))
             return
         total = sketches.sum(axis=0)
         others = len(sketches) - 1
         cosine = (float(total @ total) / max(float(np.vdot(sketches, sketches)), 1e-20) - 1) / max(others, 1)
-        entry.reach = expected_best(1 + others * min(max(1 - cosine, 0) / _VARIED, 1))
+        entry.reach = expected_deviate(1 + others * min(max(1 - cosine, 0) / _VARIED, 1))
         self._sketches = self._sketches or SketchIndex(len(total))
         self._sketches.reserve(len(self._subjects))
         self._sketches.put(subject, total)

@@ -1,17 +1,17 @@
-"""One probe's subjects in order, and the verdict on the first of them."""
+"""One probe's subjects in order, and how likely a stranger is to score as the first of them does."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from volterrafaces.core.gaps import RIVALS
+from volterrafaces.core.tails import Tail
 from volterrafaces.core.types import Bytes
 from volterrafaces.engines.base import Model, PatchVotes
-from volterrafaces.gallery.calibration import Calibration
+from volterrafaces.gallery.calibration import RIVALS, Calibration
 from volterrafaces.gallery.index import Shortlist
-from volterrafaces.gallery.results import Decision
+from volterrafaces.gallery.scores import score_of
 
-# Two candidates are close when the first leads by less than this share of the gap that a match needs.
-_CLOSE = 0.25
+# Two candidates are close when the first leads by less than this many spreads of an impostor's evidence.
+_CLOSE = 0.75
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,16 @@ class Ranking:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """`gap` is the first candidate's, in units. Any evidence is `(evidence - base) / unit` of them."""
+class Scale:
+    """What turns one probe's evidence into scores. `close` is whether its first two candidates are."""
 
-    decision: Decision
-    gap: float
-    base: float
-    unit: float
+    tail: Tail
+    offset: float
+    comparisons: int
+    close: bool
+
+    def score(self, evidence: float) -> float:
+        return score_of(self.comparisons * self.tail.chance(evidence - self.offset))
 
 
 def rank(
@@ -51,14 +54,19 @@ def rank(
     return Ranking(subjects.tolist(), evidence[order].tolist(), order.tolist()), scores.patches
 
 
-def judge(ranking: Ranking, calibration: Calibration, subjects: int, rate: float) -> Verdict:
-    unit, needed = calibration.unit(subjects), calibration.needed(rate)
-    first, rivals = ranking.evidence[0], ranking.rivals()
-    if rivals and first - rivals[0] < _CLOSE * needed * unit:
-        # The two may be one person under two names, so the question is whether both stand out from the rest.
-        base = calibration.base(rivals[1:])
-        gap = (first - base) / unit
-        return Verdict("ambiguous" if gap >= needed else "unknown", gap, base, unit)
-    base = calibration.base(rivals)
-    gap = (first - base) / unit
-    return Verdict("match" if gap >= needed else "unknown", gap, base, unit)
+def scale_of(ranking: Ranking, calibration: Calibration, subjects: int) -> Scale:
+    """For a gallery of `subjects` people, each of whom gives a stranger one more chance."""
+    rivals = ranking.rivals()
+    close = bool(rivals) and ranking.evidence[0] - rivals[0] < _CLOSE * calibration.crowd.spread
+    # Two that are close may be one person under two names, so they are judged against the rest.
+    rivals = rivals[close:]
+    return Scale(calibration.tail(rivals), calibration.offset(rivals, subjects - close), subjects, close)
+
+
+def claim_score(ranking: Ranking, subject: int, calibration: Calibration, subjects: int) -> float:
+    """The score for a claim to be `subject`, which gives a stranger one chance."""
+    place = ranking.subjects.index(subject)
+    evidence, rivals = ranking.evidence[place], ranking.rivals(place)
+    chance = calibration.tail(rivals).chance(evidence - calibration.offset(rivals, subjects))
+    # `crowd` is measured on first candidates alone.
+    return score_of(max(chance, calibration.pairs.chance(evidence)) if place else chance)

@@ -1,10 +1,12 @@
 """The answers that a gallery and a training give."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Literal
 
 Decision = Literal["match", "unknown", "ambiguous"]
-FindingKind = Literal["mislabelled", "same_person", "needs_photos"]
+Reason = Literal["below_threshold", "poor_quality", "close_rival", "better_face"]
+FindingKind = Literal["mislabelled", "same_person", "needs_photos", "outlier"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Identification:
     threshold: float
     candidates: tuple[Candidate, ...]
     explanation: Explanation | None = None
+    reason: Reason | None = None
 
 
 @dataclass(frozen=True)
@@ -64,3 +67,9 @@ class Finding:
     strength: float
     row: int | None = None
     other_subject: int | None = None
+
+
+def finding_id(kind: str, subject_id: str, face_id: str | None, other_subject_id: str | None) -> str:
+    """The same in every training. Any doubt about one face under one name is one finding."""
+    about = [subject_id, face_id] if face_id else [kind, *sorted([subject_id, other_subject_id or ""])]
+    return sha256(" ".join(about).encode()).hexdigest()[:16]

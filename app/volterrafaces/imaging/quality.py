@@ -1,10 +1,15 @@
-"""Which faces would harm a gallery, and which images hold nothing to recognise."""
+"""How good a face is, which would harm a gallery, and which images hold nothing to recognise."""
 
+import math
+
+import cv2
 import numpy as np
 from numba import njit
 
+from volterrafaces.core.types import Floats
 from volterrafaces.errors import InvalidError
 from volterrafaces.imaging.render import render
+from volterrafaces.imaging.resample import resize
 from volterrafaces.imaging.types import FaceImage, FoundFace, Pixels
 
 MIN_CROP_SIDE = 16
@@ -18,6 +23,59 @@ _MAX_ROUGHNESS = 0.6
 _FAINT_CONTRAST = 7.0
 _MAX_FAINT_ROUGHNESS = 0.27
 _MIN_SHARPNESS = 0.45
+
+# For each measure of a face, some of its values, and the shares of the quality that they leave.
+_CURVES = {
+    "size": ((10, 24, 64), (0, 0.5, 1)),
+    "sharpness": ((0.15, _MIN_SHARPNESS, 1.6), (0, 0.35, 1)),
+    "contrast": ((0, 6, 20), (0, 0.45, 1)),
+    "grain": ((0.15, 0.5, 1.5), (1, 0.55, 0.2)),
+    "symmetry": ((-0.2, 0.2, 0.9), (0.55, 0.85, 1)),
+    "cover": ((0, 0.6), (0.45, 1)),
+}
+_EYE_COLUMNS = np.r_[7:12, 20:25]
+# Immerkaer's filter (1996), which passes noise and little of a picture.
+_GRAIN = np.outer([1, -2, 1], [1, -2, 1]).astype(np.float32) * math.sqrt(math.pi / 2) / 6
+
+
+def quality_of(image: FaceImage) -> float:
+    """From 0, too poor to judge, to 1 for a face that is large, sharp, well lit, frontal and uncovered."""
+    grey = _judged(image)
+    contrast, roughness, sharpness = _measure(grey)
+    if _is_featureless(grey, contrast, roughness):
+        return 0.0
+    size = math.hypot(*image.alignment[:2]) if image.alignment else min(image.pixels.shape[:2])
+    roots = np.sqrt(resize(grey, _JUDGED_SIDE, _JUDGED_SIDE) + np.float32(4))
+    measures = {
+        "size": size,
+        "sharpness": sharpness,
+        "contrast": contrast,
+        "grain": _grain(image.pixels) / contrast,
+        "symmetry": _symmetry(roots),
+        "cover": _bareness(roots, image.alignment is not None),
+    }
+    quality = math.prod(float(np.interp(value, *_CURVES[name])) for name, value in measures.items())
+    return math.ceil(100 * quality) / 100
+
+
+def _grain(pixels: Pixels) -> float:
+    """The deviation of the noise in the middle, in grey levels."""
+    top, left = (max(side // 2 - 16, 0) for side in pixels.shape[:2])
+    return float(np.abs(cv2.filter2D(pixels[top : top + 32, left : left + 32], cv2.CV_32F, _GRAIN)).mean())
+
+
+def _symmetry(roots: Floats) -> float:
+    """The correlation of a face's detail with its mirror image's, which falls as the head turns."""
+    detail = (roots - cv2.blur(roots, (5, 5)))[6:30, 4:28]
+    return float(np.vdot(detail, detail[:, ::-1]) / (np.vdot(detail, detail) + 1e-6))
+
+
+def _bareness(roots: Floats, aligned: bool) -> float:
+    """The detail at the mouth or at the eyes, whichever has less, beside the whole face's."""
+    slopes = np.abs(roots[1:] - roots[:-1])
+    mouth, eyes = slopes[23:29, 11:21].mean(), slopes[10:13, _EYE_COLUMNS].mean()
+    # In a crop, the eyes may be anywhere.
+    return float((min(mouth, eyes) if aligned else mouth) / (slopes[6:30, 5:27].mean() + 1e-6))
 
 
 def check_enrollable(face: FoundFace) -> None:
@@ -43,7 +101,10 @@ def check_enrollable(face: FoundFace) -> None:
 def is_featureless(image: FaceImage) -> bool:
     """Whether the image is blank, a plain gradient, two flat tones or noise. Such a probe never matches."""
     grey = _judged(image)
-    contrast, roughness, _ = _measure(grey)
+    return _is_featureless(grey, *_measure(grey)[:2])
+
+
+def _is_featureless(grey: Pixels, contrast: float, roughness: float) -> bool:
     limit = _MAX_FAINT_ROUGHNESS if contrast < _FAINT_CONTRAST else _MAX_ROUGHNESS
     return contrast < _MIN_CONTRAST or roughness > limit or _is_two_tone(grey)
 

@@ -12,6 +12,8 @@ from volterrafaces.errors import InvalidError
 
 Framing = Literal["photos", "crops"]
 Pixels = NDArray[np.uint8]
+# A face whose `quality` is under this is often not named.
+POOR = 0.5
 
 
 @dataclass(frozen=True)

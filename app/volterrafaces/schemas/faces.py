@@ -9,6 +9,7 @@ from volterrafaces.errors import InvalidError
 from volterrafaces.imaging.types import Box
 from volterrafaces.schemas.fields import Input, Metadata, Name, Reference
 from volterrafaces.schemas.paging import Window
+from volterrafaces.schemas.recognition import Quality
 
 
 class ReferenceFilter(Window):
@@ -55,8 +56,18 @@ class FaceView(StoredFace):
     subject_id: str
 
 
+class Resemblance(BaseModel):
+    """Another subject whom a newly enrolled face clearly matches."""
+
+    subject: str
+    subject_id: str
+    score: float
+
+
 class EnrolledFace(FaceView):
     created: bool
+    quality: Quality
+    resembles: Resemblance | None = None
 
 
 class Rejection(BaseModel):

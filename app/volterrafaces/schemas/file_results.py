@@ -9,6 +9,8 @@ from pydantic import BaseModel, Field
 from volterrafaces.datasets.folders import WHY_SKIPPED, Entry
 from volterrafaces.imaging.limits import IMAGE_SUFFIXES
 from volterrafaces.imaging.types import Box
+from volterrafaces.schemas.faces import Resemblance
+from volterrafaces.schemas.recognition import Quality
 
 
 class FileResult(BaseModel):
@@ -17,6 +19,8 @@ class FileResult(BaseModel):
     subject: str | None = None
     subject_id: str | None = None
     face_id: str | None = None
+    quality: Quality | None = None
+    resembles: Resemblance | None = None
     code: str | None = Field(default=None, description="Why the file was refused or skipped.")
     detail: str | None = None
     boxes: list[Box] = Field(default=[], description="The faces of a photo that shows several.")
@@ -41,6 +45,8 @@ def accepted(filename: str, face: dict[str, Any]) -> FileResult:
         subject=face["subject"],
         subject_id=face["subject_id"],
         face_id=face["id"],
+        quality=face["quality"],
+        resembles=face["resembles"],
     )
 
 

@@ -11,6 +11,9 @@ FallbackWarning = Annotated[
     str | None, Field(description="Set when a `hybrid` collection answers without the networks' files.")
 ]
 
+Reason = Annotated[results.Reason | None, Field(description="Why it is no match. Null for a match.")]
+Quality = Annotated[float, Field(description="Of the face, from 0 to 1. Under 0.5 is poor.")]
+
 
 class CandidateView(BaseModel):
     subject: str
@@ -41,11 +44,13 @@ class IdentifiedFace(BaseModel):
     box: Box
     turn: int = Field(description="The clockwise turn, in degrees, that sets the face upright.")
     decision: results.Decision
+    reason: Reason
     subject: str | None = Field(description="Null unless the decision is `match`.")
     subject_id: str | None
     display_name: str | None = Field(description="Of a `match`, if the subject has one.")
     score: float
     threshold: float
+    quality: Quality
     candidates: list[CandidateView]
     explanation: ExplanationView | None
 
@@ -60,6 +65,7 @@ class Verification(BaseModel):
     match: bool
     score: float
     threshold: float
+    reason: Reason
     warning: FallbackWarning = None
 
     def __bool__(self) -> bool:
@@ -67,6 +73,7 @@ class Verification(BaseModel):
 
 
 class VerifiedFace(Verification):
+    quality: Quality
     box: Box
 
 
@@ -74,6 +81,7 @@ class Comparison(Verification):
     """The best of `faces`, which are those of the second photo."""
 
     source_box: Box
+    source_quality: Quality
     faces: list[VerifiedFace]
 
 

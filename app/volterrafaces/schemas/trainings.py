@@ -43,10 +43,11 @@ class FindingFilter(Window):
 
 
 class FindingView(BaseModel):
+    id: str = Field(description="The same in every training.")
     kind: results.FindingKind
     strength: float = Field(description="Higher is surer, within one kind.")
     subject: str
     subject_id: str
-    face_id: str | None = Field(description="The face that looks mislabelled.")
+    face_id: str | None = Field(description="The face that is in doubt.")
     other_subject: str | None = Field(description="Whom that face, or this subject, seems to be.")
     other_subject_id: str | None

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from volterrafaces.engines.base import Model
 from volterrafaces.engines.registry import engine_class
-from volterrafaces.gallery.calibration import Calibration, starter_calibration
+from volterrafaces.gallery.calibration import Calibration
+from volterrafaces.gallery.shipped import starter_calibration
 from volterrafaces.networks.files import pull_command
 from volterrafaces.networks.loading import find_networks
 

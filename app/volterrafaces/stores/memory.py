@@ -15,12 +15,14 @@ from volterrafaces.detection.choice import is_same_face
 from volterrafaces.engines.base import Engine, Model, TrainingSet
 from volterrafaces.engines.registry import starter_for
 from volterrafaces.errors import NotFoundError
-from volterrafaces.gallery.calibration import Calibration, starter_calibration
+from volterrafaces.gallery.calibration import Calibration
 from volterrafaces.gallery.gallery import Gallery
+from volterrafaces.gallery.shipped import starter_calibration
 from volterrafaces.imaging.types import Box, FoundFace
 from volterrafaces.schemas.fields import subject_name
 from volterrafaces.stores.base import Label, Store
 from volterrafaces.stores.fallback import fallback_warning, patches_alone
+from volterrafaces.stores.findings import Findings, named_finding
 from volterrafaces.training.report import Report
 
 _BATCH = 512
@@ -63,6 +65,7 @@ class MemoryStore(Store):
         self.faces: dict[int, StoredFace] = {}
         # Whether the model learned from a face that has since been removed.
         self.knows_removed = False
+        self.findings = Findings()
         self.lock = RLock()
         self._last_key = 0
         self._by_name: dict[str, int] = {}
@@ -165,6 +168,10 @@ class MemoryStore(Store):
                 del self._by_name[self.subjects.pop(subject).name]
             if self._gallery is not None:
                 self._gallery.remove(np.array(gone))
+            if self.findings.latest:
+                self.findings.keep_only(
+                    {each.id for each in self.faces.values()} | {each.id for each in self.subjects.values()}
+                )
             self.knows_removed = bool(self.faces and self._fitted and self._fitted.learned)
             if not self.faces:
                 self.use(None)
@@ -182,6 +189,11 @@ class MemoryStore(Store):
         with self.lock:
             trained = train(self.engine, self._everything(), rate, map, progress)
             self.use(Fitted(trained.model, trained.calibration, trained.learned, self.version + 1))
+            ids = {row: self.faces[key].id for row, key in enumerate(self._by_content())}
+            self.findings.latest = [
+                named_finding(each, self.subjects, None if each.row is None else ids[each.row])
+                for each in trained.findings
+            ]
         return trained.report
 
     def rebuild(self, rate: float) -> None:
@@ -197,8 +209,11 @@ class MemoryStore(Store):
             self.use(_uncalibrated(self.engine, self.engine.fit(self._everything()), self.version + 1))
 
     def _everything(self) -> TrainingSet:
-        # By content, as the service does, so that the same files give the same model in any order.
-        return self._training_set(self.engine, sorted(self.faces, key=lambda key: self.faces[key].digest))
+        return self._training_set(self.engine, self._by_content())
+
+    def _by_content(self) -> list[int]:
+        """As in the service, so that the same files give the same model in any order."""
+        return sorted(self.faces, key=lambda key: self.faces[key].digest)
 
     def _training_set(self, engine: Engine, keys: list[int]) -> TrainingSet:
         faces = [self.faces[key] for key in keys]

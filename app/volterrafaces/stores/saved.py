@@ -15,6 +15,7 @@ from volterrafaces.errors import InvalidError, UnreadableError
 from volterrafaces.gallery.calibration import Calibration
 from volterrafaces.imaging.types import Box, FaceImage, FoundFace, Framing
 from volterrafaces.stores.base import Label
+from volterrafaces.stores.findings import Findings
 from volterrafaces.stores.memory import Fitted, MemoryStore, StoredFace
 
 VERSION = 1
@@ -48,6 +49,7 @@ class _Manifest(_Heading):
     model_version: int
     subjects: dict[int, Label]
     faces: list[_Face]
+    findings: Findings
 
 
 def save(store: MemoryStore, rate: float, path: Path) -> None:
@@ -89,6 +91,7 @@ def _arrays(store: MemoryStore, rate: float) -> Iterator[tuple[str, NDArray[Any]
         model_version=store.version,
         subjects=store.subjects,
         faces=list(map(_record, faces)),
+        findings=store.findings,
     )
     yield "manifest", np.frombuffer(manifest.model_dump_json().encode(), np.uint8)
     images = [face.found.image for face in faces]
@@ -116,6 +119,7 @@ def _section(arrays: Mapping[str, NDArray[Any]], section: str) -> dict[str, NDAr
 def _restore(manifest: _Manifest, arrays: Mapping[str, NDArray[Any]], models_dir: Path | None) -> MemoryStore:
     engine = create_engine(manifest.engine, manifest.options, manifest.framing, models_dir)
     store, images, start = MemoryStore(engine), [], 0
+    store.findings = manifest.findings
     for key, label in manifest.subjects.items():
         store.put_subject(key, label)
     for face in manifest.faces:

@@ -1,27 +1,22 @@
-"""A calibration from held-out strangers, shrunk towards the cohort's where they are few."""
+"""Measuring a calibration on held-out strangers, and leaving the shipped one only on their evidence."""
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
-from volterrafaces.core.gaps import NORMAL_GAPS, baseline, fit_tail, typical_gap, usual_decay
-from volterrafaces.gallery.calibration import Calibration
+from volterrafaces.core.tails import Tail, deviate
+from volterrafaces.gallery.calibration import RIVALS, Calibration, through, usual_level
 from volterrafaces.gallery.results import Finding
-from volterrafaces.imaging.types import Framing
 from volterrafaces.training.trials import Trial
 
-# The cohort's calibration counts for as much as this many independent strangers.
-_ASSUMED_STRANGERS = 12
-# The usual decay of a tail counts as this many of its observations.
-_ASSUMED_EXCESSES = 100
-# With a steeper decay, the loosest rate would need no gap at all.
-_STEEPEST = 0.25
-# How far under the rate to aim, in factors of e. A model of crops owes most to the gallery, so the whole
-# gallery's tells strangers apart better than a fold's does, and that is a margin already.
-_CAUTION = {"photos": 0.6, "crops": 0.0}
-_PAIR_CAUTION = 0.6
+# A tail is measured at the levels that these shares of strangers reach. A few wrong labels move none.
+_SHARES = np.array([0.01, 0.02, 0.035, 0.05, 0.075, 0.1])
+# A measurement may be too low by `_DOUBT` over the root of the strangers, and by more for very few people.
+_DOUBT, _FEW_PEOPLE = 0.6, 3
 
 
 def true_strangers(strangers: list[Trial], findings: list[Finding]) -> list[Trial]:
@@ -42,49 +37,54 @@ def true_strangers(strangers: list[Trial], findings: list[Finding]) -> list[Tria
     ]
 
 
-def fit_calibration(
-    assumed: Calibration, strangers: list[Trial], pairs: list[float], framing: Framing
-) -> Calibration:
+def refined(shipped: Calibration, strangers: list[Trial], pairs: Sequence[float]) -> Calibration:
+    """Each number stays as shipped while that lies between its measurement and the most that it could be."""
     strangers = list({trial.original: trial for trial in strangers if trial.ranking.rivals()}.values())
-    if len(strangers) < 2:
-        return assumed
-    # One person's faces are far from independent.
     counts = np.unique([trial.subject for trial in strangers], return_counts=True)[1]
-    independent = float(np.sqrt(counts).sum())
-    trust = independent**2 / (independent**2 + _ASSUMED_STRANGERS**2)
-    # A tail takes more people to measure than a level does.
-    tail_trust = independent / (independent + _ASSUMED_STRANGERS * 1.5)
-    # Few people show few look-alikes.
-    doubt = 1 / math.sqrt(independent)
-
-    subjects = round(np.mean([trial.subjects for trial in strangers]))
-    floor = trust * _typical_rivals(strangers, subjects) + (1 - trust) * assumed.floor
-    gaps = [trial.ranking.evidence[0] - baseline(trial.ranking.rivals(), floor) for trial in strangers]
-    gap, decay = fit_tail(np.array(gaps), usual_decay(subjects), _ASSUMED_EXCESSES)
-    unit = _shrink(max(gap + (_CAUTION[framing] + doubt) * decay, 0), assumed.unit(subjects), tail_trust)
-
-    level = assumed.level
-    if pairs:
-        high, rise = fit_tail(np.array(pairs))
-        level = _shrink(high + (_PAIR_CAUTION + doubt) * rise, level, trust)
-    return replace(
-        assumed,
-        level=level,
-        floor=floor,
-        spread=unit / typical_gap(subjects),
-        decay=min(max(decay / unit, assumed.decay), _STEEPEST),
-        subjects=max(subjects, assumed.subjects),
-    )
+    if len(counts) < _FEW_PEOPLE:
+        return shipped
+    # One person's faces are far from independent.
+    doubt = _DOUBT / math.sqrt(np.sqrt(counts).sum()) + (_FEW_PEOPLE / len(counts)) ** 2
+    subjects = round(fmean(trial.subjects for trial in strangers))
+    crowd = _within(shipped.crowd, measure_crowd(shipped, strangers), doubt, subjects)
+    if not len(pairs):
+        return replace(shipped, crowd=crowd)
+    alone = _within(shipped.pairs, measure_pairs(shipped.pairs.bend, pairs), doubt, 1)
+    return replace(shipped, crowd=crowd, pairs=alone)
 
 
-def _typical_rivals(strangers: list[Trial], subjects: int) -> float:
-    if subjects >= min(NORMAL_GAPS):
-        return float(np.median([baseline(trial.ranking.rivals(), -math.inf) for trial in strangers]))
-    # Where the rivals would stand in the smallest gallery that `typical_gap` describes.
-    return float(np.quantile([value for trial in strangers for value in trial.ranking.evidence], 0.7))
+def measure_pairs(bend: float, evidence: Sequence[float]) -> Tail:
+    """From the evidence between single faces of different people."""
+    median, standard = float(np.median(evidence)), Tail(0, 1, bend)
+    rises = np.quantile(evidence, 1 - _SHARES / 3) - median
+    spread = rises.sum() / sum(standard.level(deviate(share / 3)) for share in _SHARES)
+    return Tail(median, max(float(spread), 1e-4), bend)
 
 
-def _shrink(measured: float, assumed: float, trust: float) -> float:
-    """A measurement that calls for more caution gets the benefit of the doubt."""
-    weight = math.sqrt(trust) if measured > assumed else trust
-    return weight * measured + (1 - weight) * assumed
+def measure_crowd(like: Calibration, strangers: Sequence[Trial]) -> Tail:
+    """The tail under which these strangers' rivals are usual, and as many are named as each rate allows."""
+    subjects = round(fmean(trial.subjects for trial in strangers))
+    rivals = [trial.ranking.rivals() for trial in strangers]
+    usual = float(np.median([fmean(each[:RIVALS]) for each in rivals]))
+    standard = Tail(0, 1, like.crowd.bend)
+    # In spreads, from a usual rival to where these shares of strangers are named.
+    leads = sum(standard.level(deviate(share / subjects)) for share in _SHARES)
+    leads -= len(_SHARES) * usual_level(standard, subjects)
+    tail = through(usual, like.crowd, subjects)
+    # The offsets depend a little on the spread.
+    for _ in range(2):
+        offset = replace(like, crowd=tail).offset
+        firsts = [
+            trial.ranking.evidence[0] - offset(each, subjects)
+            for trial, each in zip(strangers, rivals, strict=True)
+        ]
+        spread = float((np.quantile(firsts, 1 - _SHARES) - usual).sum() / leads)
+        tail = through(usual, replace(tail, spread=max(spread, 1e-4)), subjects)
+    return tail
+
+
+def _within(shipped: Tail, measured: Tail, doubt: float, subjects: int) -> Tail:
+    spread = float(np.clip(shipped.spread, measured.spread, measured.spread * (1 + doubt)))
+    usual = usual_level(measured, subjects)
+    usual = float(np.clip(usual_level(shipped, subjects), usual, usual + 2 * doubt * measured.spread))
+    return through(usual, replace(measured, spread=spread), subjects)

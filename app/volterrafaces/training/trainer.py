@@ -10,23 +10,24 @@ import numpy as np
 from volterrafaces.core.types import Map, Progress, no_progress
 from volterrafaces.engines.base import Engine, Model, TrainingSet
 from volterrafaces.engines.folds import split
-from volterrafaces.engines.registry import DEFAULT_ENGINE, starter_for
+from volterrafaces.engines.registry import starter_for
 from volterrafaces.engines.sampling import Sample, draw_sample
-from volterrafaces.gallery.calibration import Calibration, starter_calibration
+from volterrafaces.gallery.calibration import Calibration
 from volterrafaces.gallery.results import Finding
-from volterrafaces.imaging.types import Framing
+from volterrafaces.gallery.scores import score_of
+from volterrafaces.gallery.shipped import starter_calibration
 from volterrafaces.training.gallery_check import check_gallery, strongest
-from volterrafaces.training.held_out import fit_calibration, true_strangers
+from volterrafaces.training.held_out import refined, true_strangers
 from volterrafaces.training.measures import measure
 from volterrafaces.training.report import Report
 from volterrafaces.training.trials import Task, Trial, Trials, refit, run_trials
+from volterrafaces.training.verdict import at_rate
 
 # How many faces are tested. A model without a sketch scores each against all the others.
 _SAMPLE, _SAMPLE_WITHOUT_SKETCH = 6000, 1200
 # The most faces tested of one subject, in a gallery of many subjects and in one of few.
 _EACH_OF_MANY, _EACH_OF_FEW = 40, 250
 _FOLDS = 4
-_POOR_ERROR, _POOR_NAMED = 0.1, 0.6
 # A fit with less error than this cannot be much worse than the starter.
 _NEGLIGIBLE_ERROR = 0.02
 
@@ -52,7 +53,7 @@ def train(
     model, notes, trials = fitted or starter_for(engine), [], Trials()
     if fitted is None:
         notes.append("There is too little to learn from, so the built-in starter model answers.")
-    assumed = starter_calibration(model)
+    shipped = starter_calibration(model)
     subjects = len(np.unique(data.subjects))
     # A starter that stands in for another engine is not what its report is about.
     if subjects and model.engine.name == engine.name:
@@ -62,12 +63,12 @@ def train(
         if len(sample.rows) < len(data.subjects):
             notes.append(f"The figures and the gallery check cover a sample of {len(sample.rows)} faces.")
         tester = _Tester(sample, map, progress)
-        trials = tester.test(model, assumed, refitting=fitted is not None)
+        trials = tester.test(model, shipped, refitting=fitted is not None)
         if fitted and (starter := engine.starter()) and tester.is_better(starter, trials.members):
             notes.append("The built-in starter model did clearly better on held-out faces, so it stays.")
-            fitted, model, assumed = None, starter, starter_calibration(starter)
-            trials = tester.test(model, assumed, refitting=False)
-    calibration, strangers, findings = _calibrate(assumed, trials, engine.framing)
+            fitted, model, shipped = None, starter, starter_calibration(starter)
+            trials = tester.test(model, shipped, refitting=False)
+    calibration, strangers, findings = _calibrate(shipped, trials)
     figures = measure(trials.members, strangers, calibration, rate)
     report = Report(
         engine=engine.name,
@@ -76,10 +77,10 @@ def train(
         faces=len(data.subjects),
         settings=model.describe(),
         target_false_match_rate=rate,
-        threshold=calibration.threshold(rate),
+        threshold=score_of(rate),
         **figures | {"notes": notes + figures["notes"]},
     )
-    report.advice = _advice(report)
+    report = at_rate(report, rate, engine.framing)
     progress(1.0)
     return Trained(model, calibration, report, strongest(findings), fitted is not None)
 
@@ -92,10 +93,10 @@ class _Tester:
         self._map, self._progress = map, progress
         self._done = 0.4
 
-    def test(self, model: Model, assumed: Calibration, refitting: bool, members_only: bool = False) -> Trials:
+    def test(self, model: Model, shipped: Calibration, refitting: bool, members_only: bool = False) -> Trials:
         arrays = model.arrays()
         tasks = [
-            Task(model.engine, arrays, self._sample, fold, assumed, members_only) for fold in self._folds
+            Task(model.engine, arrays, self._sample, fold, shipped, members_only) for fold in self._folds
         ]
         if refitting:
             refits = zip(tasks, self._run(refit, tasks), strict=True)
@@ -122,26 +123,13 @@ class _Tester:
         return results
 
 
-def _calibrate(
-    assumed: Calibration, trials: Trials, framing: Framing
-) -> tuple[Calibration, list[Trial], list[Finding]]:
+def _calibrate(shipped: Calibration, trials: Trials) -> tuple[Calibration, list[Trial], list[Finding]]:
     """Wrong labels pass for false matches and blunt the check that finds them, so the two take turns."""
-    calibration = fit_calibration(assumed, trials.strangers, trials.pairs, framing)
-    calibration = replace(calibration, spread=min(calibration.spread, assumed.spread))
+    calibration = refined(shipped, trials.strangers, trials.pairs)
+    if calibration.crowd.spread > shipped.crowd.spread:
+        calibration = shipped
     for _ in range(3):
         findings = check_gallery(trials.checks, calibration)
         strangers = true_strangers(trials.strangers, findings)
-        calibration = fit_calibration(assumed, strangers, trials.pairs, framing)
+        calibration = refined(shipped, strangers, trials.pairs)
     return calibration, strangers, findings
-
-
-def _advice(report: Report) -> str | None:
-    if report.engine != DEFAULT_ENGINE or report.error is None or report.named is None:
-        return None
-    if report.error.value < _POOR_ERROR and report.named.high > _POOR_NAMED:
-        return None
-    return (
-        f"The default engine does poorly on this gallery: {report.error.value:.0%} of held-out faces had the "
-        f"wrong first candidate, and {report.named.value:.0%} were named. The `hybrid` engine is usually far "
-        "better on casual photos. Run `volterrafaces models pull`, then switch the collection to `hybrid`."
-    )

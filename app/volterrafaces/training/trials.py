@@ -11,8 +11,8 @@ from volterrafaces.engines.features import Prepared
 from volterrafaces.engines.folds import Fold
 from volterrafaces.engines.sampling import Sample
 from volterrafaces.gallery.calibration import Calibration
-from volterrafaces.gallery.cohort import anonymous
 from volterrafaces.gallery.index import GalleryIndex, Shortlist
+from volterrafaces.gallery.pairs import anonymous
 from volterrafaces.gallery.ranking import Ranking, rank
 
 # Limits for one fold.

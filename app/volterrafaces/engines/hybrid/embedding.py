@@ -12,6 +12,7 @@ from volterrafaces.core.types import Floats, Ints
 from volterrafaces.core.voting import unit_length
 from volterrafaces.engines.features import Feature
 from volterrafaces.engines.hybrid.chip import chip_of
+from volterrafaces.engines.hybrid.flaws import shared_flaw
 from volterrafaces.imaging.types import FaceImage
 from volterrafaces.networks.loading import find_networks
 
@@ -33,9 +34,12 @@ def _embed(models_dir: Path | None, face: FaceImage) -> Floats | None:
 
 
 def cosines(probes: Floats, faces: Floats, starts: Ints) -> Floats:
-    """Each probe's cosine to each subject's mean, (m, s). Subject j owns faces[starts[j]:starts[j + 1]]."""
-    means = np.add.reduceat(unit_length(faces), starts[:-1])
-    return unit_length(probes) @ unit_length(means).T
+    """Each probe's cosine to each subject's mean, less the flaw that they share, (m, s).
+
+    Subject j owns faces[starts[j]:starts[j + 1]].
+    """
+    probes, means = unit_length(probes), unit_length(np.add.reduceat(unit_length(faces), starts[:-1]))
+    return probes @ means.T - shared_flaw(probes, means)
 
 
 @dataclass(frozen=True)

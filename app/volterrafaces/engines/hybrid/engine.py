@@ -37,6 +37,7 @@ class HybridEngine(Engine):
     # It holds a model of `volterra`, so it follows that engine's version.
     pipeline = 200 + VolterraEngine.pipeline
     needs_networks = True
+    default_rate = 0.001
 
     @cached_property
     def patches(self) -> VolterraEngine:

@@ -1,18 +1,22 @@
 """`volterra`'s fitted model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from volterrafaces.core.embedding import DIMENSIONS, UNIT, Codes, embed, soft_votes
+from volterrafaces.core.embedding import DIMENSIONS, UNIT, Codes, discount, embed, soft_votes
 from volterrafaces.core.types import Bytes, Floats
 from volterrafaces.engines.base import Arrays, Engine, Enrolled, Model, PatchVotes, Scores
 from volterrafaces.engines.features import Prepared
+from volterrafaces.engines.volterra.flaws import measure_flaws
 from volterrafaces.engines.volterra.geometry import GEOMETRIES
 
 # Faces encoded at a time, so that their features stay in the processor's cache.
 BATCH = 16
+# The starter has not seen how a user frames their crops, so their good patches have codes this much longer.
+_UNKNOWN_FRAMING = 1.2
 # The most votes held at a time.
 _VOTES = 1 << 22
 # How many images' worth of statistics the prior counts for, beside the gallery's own.
@@ -66,14 +70,26 @@ class VolterraModel(Model):
         }
 
     def project(self, prepared: Prepared) -> Bytes:
+        codes, lengths = self._embed(prepared)
+        discount(codes, lengths, *self._flaws)
+        return codes.reshape(len(codes), self.vector_bytes).view(np.uint8)
+
+    def _embed(self, prepared: Prepared) -> tuple[Codes, Floats]:
         codes = np.empty((len(prepared), *self._code_shape), np.int8)
+        lengths = np.empty(codes.shape[:3], np.float32)
         for start in range(0, len(prepared), BATCH):
             batch, first = slice(start, start + BATCH), 0
             levels = self.geometry.features(prepared[batch], self.masks)
             for features, means, bases in zip(levels, self.means, self.bases, strict=True):
-                embed(features, means, bases, codes[batch], first)
+                embed(features, means, bases, codes[batch], lengths[batch], first)
                 first += len(features)
-        return codes.reshape(len(codes), self.vector_bytes).view(np.uint8)
+        return codes, lengths
+
+    @cached_property
+    def _flaws(self) -> tuple[Floats, Floats]:
+        directions, usual = measure_flaws(self.geometry.pixels, self._embed)
+        is_guess = self.engine.framing == "crops" and self.setting.prior == "only"
+        return directions, usual * _UNKNOWN_FRAMING if is_guess else usual
 
     def score(self, probes: Bytes, enrolled: Enrolled, detailed: bool = False) -> Scores:
         if detailed:

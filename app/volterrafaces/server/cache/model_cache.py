@@ -12,7 +12,7 @@ from sqlalchemy import select
 
 from volterrafaces.engines.registry import create_engine, engine_class, starter_for
 from volterrafaces.errors import InvalidError, ProductError, UnavailableError
-from volterrafaces.gallery.calibration import starter_calibration
+from volterrafaces.gallery.shipped import starter_calibration
 from volterrafaces.server.cache.live_model import LiveModel
 from volterrafaces.server.config import Settings
 from volterrafaces.server.db.database import Database, DatabaseError

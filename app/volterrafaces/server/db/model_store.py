@@ -11,7 +11,9 @@ from sqlalchemy.orm import Session
 
 from volterrafaces.engines.base import Arrays, Model
 from volterrafaces.engines.registry import create_engine, starter_for
-from volterrafaces.gallery.calibration import Calibration, starter_calibration
+from volterrafaces.gallery.calibration import Calibration
+from volterrafaces.gallery.released import converted
+from volterrafaces.gallery.shipped import starter_calibration
 from volterrafaces.imaging.types import Framing
 from volterrafaces.server.db.tables import Collection, ModelArray, ModelVersion
 
@@ -71,4 +73,7 @@ def read_model(session: Session, row: ModelVersion, models_dir: Path) -> tuple[M
     model = engine.load(_read_arrays(session, row.pk, "model")) if row.learned else starter_for(engine)
     if row.version == 0:
         return model, starter_calibration(model)
-    return model, Calibration.load(_read_arrays(session, row.pk, "calibration"))
+    arrays = _read_arrays(session, row.pk, "calibration")
+    if "crowd" in arrays:
+        return model, Calibration.load(arrays)
+    return model, converted(arrays, model, (row.report or {}).get("subjects", 0))

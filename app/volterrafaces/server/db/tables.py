@@ -300,6 +300,8 @@ class Finding(Base):
     other_subject_pk: Mapped[int | None] = mapped_column(
         ForeignKey("subjects.pk", ondelete="CASCADE"), index=True
     )
+    # Such a row outlives trainings, and keeps its finding from coming back.
+    dismissed: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Erasure(Base):

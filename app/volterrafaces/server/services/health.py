@@ -1,10 +1,12 @@
 """Whether the service as a whole is ready, and how much it holds."""
 
+import numpy as np
 from sqlalchemy import func, select
 
 from volterrafaces.detection import faces
-from volterrafaces.engines.registry import DEFAULT_ENGINE, create_engine, starter_for
-from volterrafaces.gallery.calibration import starter_calibration
+from volterrafaces.engines.registry import create_engine, starter_for
+from volterrafaces.gallery.pairs import anonymous
+from volterrafaces.imaging.types import FaceImage
 from volterrafaces.server.db.migrations import refuse_newer_schema
 from volterrafaces.server.db.tables import Collection, Erasure, Face, Subject, Training
 from volterrafaces.server.services.context import Context
@@ -14,7 +16,9 @@ from volterrafaces.server.services.faults import last_errors
 def warm_up(ctx: Context) -> None:
     """Compile the detector's and the default engine's loops, which the first request would wait for."""
     faces.warm_up(ctx.settings.models_path)
-    starter_calibration(starter_for(create_engine(DEFAULT_ENGINE, {}, "photos")))
+    model = starter_for(create_engine("volterra", {}, "photos"))
+    vectors = model.project(model.engine.prepare([FaceImage(np.zeros((32, 32), np.uint8))]))
+    model.score(vectors, anonymous(vectors))
 
 
 def check_database(ctx: Context) -> None:

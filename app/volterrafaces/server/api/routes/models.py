@@ -51,5 +51,11 @@ def activate_model(request: Request, collection: Bound, version: Version) -> Mod
 def check_gallery(
     request: Request, collection: Bound, wanted: Annotated[FindingFilter, Query()]
 ) -> Page[FindingView]:
-    """From the last training: likely mislabelled faces, one person under two names, and who needs photos."""
+    """From the last training: doubtful faces, one person under two names, and who needs photos."""
     return gallery_check.list_findings(context(request), collection, wanted)
+
+
+@router.post("/check/{finding_id}/dismiss", status_code=204, openapi_extra=needs("write"))
+def dismiss_finding(request: Request, collection: Bound, finding_id: str) -> None:
+    """No later training lists this finding again."""
+    gallery_check.dismiss_finding(context(request), collection, finding_id)

@@ -20,6 +20,7 @@ from volterrafaces.server.db.tables import Subject
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.enrollment.face_store import NewFace, Outcome, Owner, store_faces
 from volterrafaces.server.services.enrollment.repeats import settled_repeat
+from volterrafaces.server.services.enrollment.resemblance import note_resemblances
 
 _BATCH = 128
 _NAMES_A_QUERY = 1000
@@ -98,7 +99,9 @@ def enroll_each(
         new = [draft for draft in drafts if isinstance(draft, NewFace)]
         if not new:
             confirm(ctx.db, ref)
-        stored = iter(store_faces(ctx, ref, state.framing, new) if new else [])
+        outcomes = store_faces(ctx, ref, state.framing, new) if new else []
+        note_resemblances(ctx, ref, new, outcomes)
+        stored = iter(outcomes)
         for upload, draft in zip(batch, drafts, strict=True):
             outcome = next(stored) if isinstance(draft, NewFace) else draft
             if isinstance(outcome, EnrolledFace):

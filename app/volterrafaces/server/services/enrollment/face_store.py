@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from volterrafaces.core.types import Bytes
 from volterrafaces.errors import ConflictError, NotFoundError, ProductError
+from volterrafaces.imaging.quality import quality_of
 from volterrafaces.imaging.types import FoundFace, Framing
 from volterrafaces.schemas.faces import EnrolledFace
 from volterrafaces.schemas.subjects import SubjectCreate
@@ -50,6 +51,11 @@ class NewFace:
     found: FoundFace
     png: bytes
     columns: dict[str, Any] = field(default_factory=dict)
+    quality: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        # Now, and not under the write lock.
+        object.__setattr__(self, "quality", quality_of(self.found.image))
 
 
 Outcome = EnrolledFace | ProductError
@@ -163,7 +169,7 @@ class _Batch:
             self._session.delete(unnamed)
         row = self._add(position, subject, identity | face.columns)
         audit.record(self._session, "face.create", self._collection, row.id)
-        return EnrolledFace(**vars(face_view(row, subject)), created=True)
+        return EnrolledFace(**vars(face_view(row, subject)), created=True, quality=face.quality)
 
     def _repeat(self, position: int, row: Face, subject: Subject) -> Outcome:
         """It succeeds, unless it is sent for someone else. A finer copy takes the stored one's place."""
@@ -178,7 +184,7 @@ class _Batch:
             self._known.by_hash[face.sha256].remove((row, subject))
             row = self._add(position, subject, _identity(row))
             audit.record(session, "face.update", self._collection, row.id)
-        return EnrolledFace(**vars(face_view(row, subject)), created=False)
+        return EnrolledFace(**vars(face_view(row, subject)), created=False, quality=face.quality)
 
     def _subject(self, owner: Owner) -> Subject:
         if owner not in self._subjects:

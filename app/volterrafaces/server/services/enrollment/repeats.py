@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from volterrafaces.detection.choice import is_same_face
+from volterrafaces.imaging.quality import quality_of
 from volterrafaces.imaging.types import Box, FoundFace
 from volterrafaces.schemas.faces import EnrolledFace
 from volterrafaces.server.db.database import Database
@@ -64,5 +65,6 @@ def settled_repeat(
     with db.read() as session:
         for face, subject in KnownFaces(session, collection_pk, [sha256]).by_hash[sha256]:
             if subject.id == subject_id and face.detector != LOSSY_DETECTOR:
-                return EnrolledFace(**vars(face_view(face, subject)), created=False)
+                quality = quality_of(face_image(session.get_one(FacePixels, face.pk)))
+                return EnrolledFace(**vars(face_view(face, subject)), created=False, quality=quality)
     return None

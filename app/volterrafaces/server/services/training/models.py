@@ -1,5 +1,7 @@
 """Model versions: their reports, their kernels, and going back to one."""
 
+from typing import cast
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -7,6 +9,7 @@ from volterrafaces.engines.base import Model
 from volterrafaces.engines.registry import engine_class
 from volterrafaces.errors import ConflictError, NotFoundError
 from volterrafaces.imaging.draw import draw_kernels
+from volterrafaces.imaging.types import Framing
 from volterrafaces.schemas.paging import Page, Window
 from volterrafaces.schemas.trainings import ModelView
 from volterrafaces.server.db.columns import AnySelect
@@ -19,6 +22,13 @@ from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.training.activation import activated
 from volterrafaces.server.services.training.trainings import cancel_for_rollback
 from volterrafaces.training.report import Report
+from volterrafaces.training.verdict import at_rate
+
+
+def _report(row: ModelVersion, rate: float) -> Report | None:
+    if row.report is None:
+        return None
+    return at_rate(Report.model_validate(row.report), rate, cast(Framing, row.framing))
 
 
 def _view(collection: Collection, row: ModelVersion) -> ModelView:
@@ -30,7 +40,7 @@ def _view(collection: Collection, row: ModelVersion) -> ModelView:
         learned=row.learned,
         pipeline_version=row.pipeline,
         created_at=row.created_at,
-        report=None if row.report is None else Report.model_validate(row.report),
+        report=_report(row, collection.false_match_rate),
     )
 
 

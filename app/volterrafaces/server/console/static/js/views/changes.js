@@ -19,6 +19,7 @@ const DEEDS = {
   "collection.export": () => "Exported the collection",
   "subject.create": (times, person) => ["Added ", person],
   "subject.update": (times, person) => ["Edited ", person],
+  "subject.dismiss_finding": (times, person) => [`Dismissed ${count(times, "finding")} about `, person],
   "subject.merge": (times) => `Merged ${count(times, "person", "people")} into another`,
   "subject.delete": (times) => `Deleted ${count(times, "person", "people")}`,
   "face.create": (times, person) => [`Enrolled ${count(times, "face")} of `, person],

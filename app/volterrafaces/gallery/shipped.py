@@ -1,0 +1,46 @@
+"""The calibration of a model that no training has measured, from what scripts/build_calibration.py found."""
+
+import math
+from functools import cache
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from volterrafaces.core.tails import Tail
+from volterrafaces.engines.base import Model
+from volterrafaces.engines.hybrid.model import HybridModel
+from volterrafaces.gallery.calibration import Calibration
+
+SHIPPED_FILE = Path(__file__).with_name("calibrations.json")
+# By framing, then "patches" or "network".
+SHIPPED = TypeAdapter(dict[str, dict[str, Calibration]])
+
+
+@cache
+def _shipped() -> dict[str, dict[str, Calibration]]:
+    return SHIPPED.validate_json(SHIPPED_FILE.read_bytes())
+
+
+def starter_calibration(model: Model) -> Calibration:
+    parts = _shipped()[model.engine.framing]
+    if isinstance(model, HybridModel) and model.weight:
+        return _mixed(parts["network"], parts["patches"], model.weight)
+    return parts["patches"]
+
+
+def _mixed(network: Calibration, patches: Calibration, weight: float) -> Calibration:
+    """For `weight` of the network's cosine and the rest of the patches' plain score."""
+
+    def tail(a: Tail, b: Tail) -> tuple[Tail, float]:
+        """The mix's, and the patches' share of its spread."""
+        low, high = (max(b.level(deviate), 0) ** (1 / patches.power) for deviate in (0, 3))
+        own, other = weight * a.spread, (1 - weight) * (high - low) / (3 + 9 * b.bend)
+        # The two err partly on the same faces: this takes a correlation of a half.
+        spread, share = math.sqrt(own**2 + own * other + other**2), other**2 / (own**2 + other**2)
+        median = weight * a.median + (1 - weight) * low
+        return Tail(median, spread, a.bend + share * (b.bend - a.bend)), share
+
+    (pairs, _), (crowd, share) = tail(network.pairs, patches.pairs), tail(network.crowd, patches.crowd)
+    lifts = [part.lift / part.crowd.spread for part in (network, patches)]
+    lift = crowd.spread * (lifts[0] + share * (lifts[1] - lifts[0]))
+    return Calibration(1.0, lift, network.follow + share * (patches.follow - network.follow), pairs, crowd)
