@@ -8,7 +8,7 @@ import numpy as np
 from volterrafaces.core.types import Floats
 from volterrafaces.imaging.types import FoundFace
 from volterrafaces.naming import verified
-from volterrafaces.sorting.signatures import Signer, likeness
+from volterrafaces.sorting.signatures import likeness, signer_for
 from volterrafaces.stores.base import Store
 
 # Signatures rank faces only roughly as the model does, so it scores this many more than are returned.
@@ -40,7 +40,7 @@ def most_alike(
     """
     engine = store.model.engine
     features = engine.prepare([probe.image])
-    alike = likeness(Signer(engine).sign([probe.image]).astype(np.float32), signatures)[0]
+    alike = likeness(signer_for(engine).sign([probe.image]).astype(np.float32), signatures)[0]
     rows = (-alike).argsort(kind="stable")[: limit + _SPARE]
     with store.gallery() as gallery:
         keys, pair_rate = gallery.closest_faces(features, limit), rate / max(len(gallery) + len(alike), 1)

@@ -6,11 +6,16 @@ each, so the mean likeness between two groups is the likeness of their mean sign
 """
 
 import math
+from abc import ABC, abstractmethod
+from pathlib import Path
 from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
+from volterrafaces.core.tails import deviate
+from volterrafaces.engines.hybrid.flaws import shared_flaw
+from volterrafaces.gallery.shipped import starter_calibration
 from volterrafaces.core.types import Floats
 from volterrafaces.core.voting import unit_length
 from volterrafaces.engines.base import Engine, Model
@@ -19,7 +24,10 @@ from volterrafaces.engines.registry import create_engine, starter_for
 from volterrafaces.imaging.types import FaceImage, Framing
 from volterrafaces.networks.loading import find_networks
 
-_VERSION = 1
+_VERSION = 2
+# The chance that a face is linked to any stranger's. A few faces are held to the level of this many, as they
+# often come from one family or one camera.
+_STRAY_RATE, _FEWEST_FACES = 0.01, 1000
 _PATCH_DIMENSIONS = 256
 
 
@@ -33,42 +41,80 @@ def as_query(signatures: Floats) -> Floats:
     return np.hstack([signatures[:, :-1], -signatures[:, -1:]])
 
 
-class Signer:
-    """Makes signatures for an engine: of SFace's embedding for `hybrid`, else of the built-in patches."""
+class Signer(ABC):
+    """Makes signatures of `size` numbers. Those with different keys cannot be compared."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        has_network = engine.name == "hybrid" and find_networks(engine.models_dir)
-        self._embedding = embedding_feature(engine.models_dir) if has_network else None
-        self.size = 1 + (DIMENSIONS if self._embedding else _PATCH_DIMENSIONS)
-        source = (
-            self._embedding.key if self._embedding else f"patches@{_starter(engine.framing).engine.pipeline}"
-        )
-        # Signatures with different keys cannot be compared.
-        self.key = f"{source}/{_VERSION}"
+    size: int
+    key: str
 
     def sign(self, faces: Sequence[FaceImage]) -> Floats:
         """(n, size), in half precision."""
-        signatures = np.zeros((len(faces), self.size), np.float16)
-        for row, face in zip(signatures, faces, strict=True):
-            row[:-1] = unit_length(self._vector(face).astype(np.float32))
-        return signatures
+        return np.array([np.append(*self._measure(face)) for face in faces], np.float16).reshape(-1, self.size)
 
     def threshold(self, faces: int) -> float:
-        """The likeness that makes two groups one, which rises with the chances that strangers get."""
-        return (0.47 if self._embedding else 0.72) + 0.053 * math.log10(max(faces, 1000) / 1000)
+        """The likeness that makes two groups one. It rises with the chances that strangers get."""
+        chance = _STRAY_RATE / max(faces, _FEWEST_FACES)
+        return starter_calibration(self._model).pairs.level(deviate(chance))
 
-    def _vector(self, face: FaceImage) -> Floats:
-        if self._embedding:
-            return np.asarray(self._embedding.of(face))
-        model = _starter(self._engine.framing)
-        sketch = model.embed(model.engine.prepare([face]))[0]
-        return sketch @ _projection(len(sketch))
+    @property
+    @abstractmethod
+    def _model(self) -> Model:
+        """The starter whose impostors' evidence is on the scale of these likenesses."""
+
+    @abstractmethod
+    def _measure(self, face: FaceImage) -> tuple[Floats, float]:
+        """The unit vector and the weakness."""
+
+
+def signer_for(engine: Engine) -> Signer:
+    if engine.name == "hybrid" and find_networks(engine.models_dir):
+        return _NetworkSigner(engine.framing, engine.models_dir)
+    return _PatchSigner(engine.framing)
+
+
+class _NetworkSigner(Signer):
+    """SFace's embedding. Its weakness is its worst flaw."""
+
+    size = DIMENSIONS + 1
+
+    def __init__(self, framing: Framing, models_dir: Path | None) -> None:
+        self._framing, self._models_dir, self._embedding = framing, models_dir, embedding_feature(models_dir)
+        self.key = f"{self._embedding.key}/{_VERSION}"
+
+    @property
+    def _model(self) -> Model:
+        return _starter("hybrid", self._framing, self._models_dir, weight=1)
+
+    def _measure(self, face: FaceImage) -> tuple[Floats, float]:
+        vector = unit_length(np.asarray([self._embedding.of(face)], np.float32))
+        return vector, math.sqrt(shared_flaw(vector, vector).item())
+
+
+class _PatchSigner(Signer):
+    """The built-in patches' sketch, shortened. Its weakness is the length that flaws took from its codes."""
+
+    size = _PATCH_DIMENSIONS + 1
+
+    def __init__(self, framing: Framing) -> None:
+        self._framing = framing
+        self.key = f"patches@{self._model.engine.pipeline}/{_VERSION}"
+
+    @property
+    def _model(self) -> Model:
+        return _starter("volterra", self._framing, None, mirror=True)
+
+    def _measure(self, face: FaceImage) -> tuple[Floats, float]:
+        prepared = self._model.engine.prepare([face])
+        sketch = self._model.embed(prepared)
+        # With its halves kept apart, a flawless face's sketch has a length of 1.
+        whole = _starter("volterra", self._framing, None, mirror=False).embed(prepared)
+        lost = max(1 - float(np.vdot(whole, whole)), 0)
+        return unit_length(sketch @ _projection(sketch.shape[1])), math.sqrt(lost)
 
 
 @cache
-def _starter(framing: Framing) -> Model:
-    return starter_for(create_engine("volterra", {}, framing))
+def _starter(name: str, framing: Framing, models_dir: Path | None, **options: float) -> Model:
+    return starter_for(create_engine(name, options, framing, models_dir))
 
 
 @cache
