@@ -17,6 +17,7 @@ from benchmarks.damage import damaged
 from benchmarks.peer import Peer
 from scripts.harness.api_client import Collection, ok
 from scripts.harness.data import orl_photo
+from scripts.harness.found import detected, faces_kept_in
 from scripts.harness.networks import network_files
 from scripts.harness.people import crops, photos, scored_people, shuffled
 from scripts.harness.servers import Server
@@ -48,7 +49,7 @@ def recognizer(engine, framing):
 def signatures_of(image, framing):
     """The central face's, by engine. None if it is not found, or unfit to keep."""
     try:
-        face = recognizer("hybrid", framing).enrollable(image, Search(pick="central"))
+        face = recognizer("hybrid", framing).enrollable(detected(image, framing), Search())
     except ProductError:
         return None
     return {engine: recognizer(engine, framing).signer.sign([face.image]) for engine in ENGINES}
@@ -205,6 +206,9 @@ if __name__ == "__main__":
     parts = {"accuracy": accuracy, "scale": scale}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")
-    for part in parser.parse_args().parts or parts:
-        print(table := parts[part](), flush=True)
-        replace_section(RESULTS, part, table)
+    parser.add_argument("--cache", type=Path, help="A file that keeps the found faces between runs.")
+    arguments = parser.parse_args()
+    with faces_kept_in(arguments.cache):
+        for part in arguments.parts or parts:
+            print(table := parts[part](), flush=True)
+            replace_section(RESULTS, part, table)

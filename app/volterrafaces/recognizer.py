@@ -38,7 +38,7 @@ from volterrafaces.naming import identified, most_alike, resembled, verified
 from volterrafaces.schemas.faces import checked_details
 from volterrafaces.schemas.fields import checked_rate, subject_name
 from volterrafaces.sorting.albums import Album
-from volterrafaces.sorting.signatures import Signer
+from volterrafaces.sorting.signatures import Signer, signer_for
 from volterrafaces.stores import saved
 from volterrafaces.stores.base import Store, face_conflict
 from volterrafaces.stores.memory import MemoryStore
@@ -298,7 +298,7 @@ class Recognizer:
 
     @property
     def signer(self) -> Signer:
-        return Signer(self.store.model.engine)
+        return signer_for(self.store.model.engine)
 
     @property
     def _memory(self) -> MemoryStore:

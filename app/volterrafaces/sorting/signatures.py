@@ -7,20 +7,20 @@ each, so the mean likeness between two groups is the likeness of their mean sign
 
 import math
 from abc import ABC, abstractmethod
-from pathlib import Path
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from volterrafaces.core.tails import deviate
-from volterrafaces.engines.hybrid.flaws import shared_flaw
-from volterrafaces.gallery.shipped import starter_calibration
 from volterrafaces.core.types import Floats
 from volterrafaces.core.voting import unit_length
 from volterrafaces.engines.base import Engine, Model
 from volterrafaces.engines.hybrid.embedding import DIMENSIONS, embedding_feature
+from volterrafaces.engines.hybrid.flaws import shared_flaw
 from volterrafaces.engines.registry import create_engine, starter_for
+from volterrafaces.gallery.shipped import starter_calibration
 from volterrafaces.imaging.types import FaceImage, Framing
 from volterrafaces.networks.loading import find_networks
 
@@ -49,7 +49,9 @@ class Signer(ABC):
 
     def sign(self, faces: Sequence[FaceImage]) -> Floats:
         """(n, size), in half precision."""
-        return np.array([np.append(*self._measure(face)) for face in faces], np.float16).reshape(-1, self.size)
+        return np.array([np.append(*self._measure(face)) for face in faces], np.float16).reshape(
+            -1, self.size
+        )
 
     def threshold(self, faces: int) -> float:
         """The likeness that makes two groups one. It rises with the chances that strangers get."""
