@@ -13,8 +13,7 @@ from volterrafaces.imaging.types import FaceImage
 from volterrafaces.networks.files import SFACE
 from volterrafaces.networks.integers import RANGES_FILE, pointwise_layers
 from volterrafaces.networks.loading import require_networks
-from volterrafaces.networks.runtime import core, openvino
-from volterrafaces.networks.sface import float_model
+from volterrafaces.networks.runtime import core, openvino, read_network, reading_pixels
 
 # Room for inputs beyond those seen, since clipping one costs more than a coarser step.
 ROOM = 1.05
@@ -36,7 +35,7 @@ def main():
     parser.add_argument("photos", type=Path, help="JPEGs with a face in the middle")
     parser.add_argument("models", type=Path, help="the folder with the networks' files")
     arguments = parser.parse_args()
-    model = float_model(arguments.models / SFACE.name)
+    model = reading_pixels(read_network(arguments.models / SFACE.name))
     inputs = openvino().Model(
         [each.input_value(0) for each in pointwise_layers(model)], model.get_parameters()
     )

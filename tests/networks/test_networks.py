@@ -11,8 +11,7 @@ from volterrafaces.errors import ConflictError
 from volterrafaces.networks import files
 from volterrafaces.networks.files import SFACE, YUNET, missing_files, models_folder
 from volterrafaces.networks.loading import find_networks, require_networks
-from volterrafaces.networks.runtime import Runner
-from volterrafaces.networks.sface import float_model
+from volterrafaces.networks.runtime import Runner, read_network, reading_pixels
 
 
 def chip(person, shot):
@@ -54,7 +53,7 @@ def test_sface_tells_people_apart_and_threads_get_the_same_numbers():
 
 
 def test_integers_give_the_float_networks_embeddings():
-    floats = Runner(lambda: float_model(network_files() / SFACE.name))
+    floats = Runner(lambda: reading_pixels(read_network(network_files() / SFACE.name)))
     for person in range(1, 9):
         ours, exact = networks().sface.embed(chip(person, 1)), floats(chip(person, 1))
         assert np.linalg.norm(ours - exact) < 0.12 * np.linalg.norm(exact)

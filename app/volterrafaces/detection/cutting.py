@@ -9,7 +9,7 @@ from volterrafaces.detection.builtin.proposals import BOX_CENTRE, looks_aligned
 from volterrafaces.detection.crops import crop_likelihoods
 from volterrafaces.detection.landmarks import CANONICAL, Points, locate, similarity
 from volterrafaces.imaging.decode import Photo
-from volterrafaces.imaging.resample import fit_within, to_grey, turned, warp
+from volterrafaces.imaging.resample import fit_within, resize, shrink, to_grey, turned, warp
 from volterrafaces.imaging.types import Box, FaceImage, FoundFace, Pixels
 
 MAX_FACE_SIDE = 256
@@ -31,7 +31,7 @@ def cut_out(photo: Photo, square: FaceSquare, detector: str | None, detail: int 
     centre, size = square.centre * scale, square.size * scale
     region = _clipped(centre, 2 * size, pixels.shape[1], pixels.shape[0])
     cut = pixels[region.y : region.y + region.height, region.x : region.x + region.width]
-    cut = turned(fit_within(cut, MAX_FACE_SIDE), square.turn)
+    cut = turned(fit_within(cut, MAX_FACE_SIDE, shrink if detail else resize), square.turn)
 
     # A point of the cut is `origin + step * point` in the decoded photo.
     step = max(region.width, region.height) / max(cut.shape[:2]) * (-1j) ** (square.turn // 90)

@@ -1,6 +1,7 @@
 """Anti-aliased resampling. Points are complex numbers x + iy, and pixel (0, 0) covers 0..1 in both."""
 
 import math
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -28,11 +29,11 @@ def shrink(pixels: Pixels, width: int, height: int) -> Pixels:
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR), np.uint8)
 
 
-def fit_within(pixels: Pixels, side: int) -> Pixels:
+def fit_within(pixels: Pixels, side: int, method: Callable[[Pixels, int, int], Pixels] = resize) -> Pixels:
     """Shrink, if need be, until the longer side is `side`."""
     height, width = pixels.shape[:2]
     scale = min(side / max(height, width), 1)
-    return resize(pixels, max(round(width * scale), 1), max(round(height * scale), 1))
+    return method(pixels, max(round(width * scale), 1), max(round(height * scale), 1))
 
 
 def warp(pixels: Pixels, origin: complex, across: complex, down: complex, width: int, height: int) -> Pixels:

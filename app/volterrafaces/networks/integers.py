@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from volterrafaces.networks.runtime import openvino
+from volterrafaces.networks.runtime import openvino, weights_of
 
 # For each of those convolutions, the lowest, mean and highest input of each channel.
 RANGES_FILE = Path(__file__).with_name("sface_ranges.npz")
@@ -29,13 +29,13 @@ def use_integers(model: Any) -> None:
             _quantise(layer, *ranges[name])
     # The last layer waits on memory, so smaller weights alone speed it up.
     (last,) = (node for node in model.get_ops() if node.get_type_name() == "MatMul")
-    _set_weights(last, _weights(last), 127)
+    _set_weights(last, weights_of(last), 127)
 
 
 def _quantise(layer: Any, low: NDArray[Any], mean: NDArray[Any], high: NDArray[Any]) -> None:
     """An input x becomes the level q of `low + step * q`, and the weights take the step."""
     op = openvino().opset13
-    exact, step = _weights(layer), (high - low) / 255
+    exact, step = weights_of(layer), (high - low) / 255
     limits = (_per_channel(values) for values in (low, high, 0, 255))
     layer.input(0).replace_source_output(op.fake_quantize(layer.input_value(0), *limits, 256).output(0))
     rounded = _set_weights(layer, exact * step[:, None, None], _WEIGHT_LEVELS)
@@ -45,10 +45,6 @@ def _quantise(layer: Any, low: NDArray[Any], mean: NDArray[Any], high: NDArray[A
     shifted = op.add(layer, _per_channel(offset))
     for reader in readers:
         reader.replace_source_output(shifted.output(0))
-
-
-def _weights(layer: Any) -> NDArray[np.float32]:
-    return np.array(layer.input_value(1).node.data, np.float32)
 
 
 def _set_weights(layer: Any, weights: NDArray[np.float32], levels: int) -> NDArray[np.float32]:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from queue import Empty, LifoQueue
 from threading import BoundedSemaphore, Lock
 from typing import Any
@@ -23,6 +24,8 @@ _SETTINGS = {
     # Left to itself, it would take bf16 or f16 where the processor has them, and replicas would disagree.
     "INFERENCE_PRECISION_HINT": "f32",
     "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
+    # The code for each size of image takes about 2 MB. This keeps that of the last twenty or so.
+    "CPU_RUNTIME_CACHE_CAPACITY": 800,
 }
 
 _loading = Lock()
@@ -43,6 +46,22 @@ def openvino() -> Any:
 @cache
 def core() -> Any:
     return openvino().Core()
+
+
+def read_network(path: Path) -> Any:
+    """A published file as a model of one input, with its weights unpacked into plain constants."""
+    published = core().read_model(path)
+    # SFace's file lists its weights as inputs too, and nothing reads those.
+    model = openvino().Model(published.get_results(), published.get_parameters()[:1])
+    passes = importlib.import_module("openvino.passes")
+    manager = passes.Manager()
+    manager.register_pass(passes.ConstantFolding())
+    manager.run_passes(model)
+    return model
+
+
+def weights_of(layer: Any) -> NDArray[np.float32]:
+    return np.array(layer.input_value(1).node.data, np.float32)
 
 
 def reading_pixels(model: Any) -> Any:

@@ -1,6 +1,5 @@
 """SFace (Zhong et al., IEEE TIP 2021): an aligned face to 128 numbers."""
 
-import importlib
 import platform
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from volterrafaces.imaging.types import Pixels
 from volterrafaces.networks.integers import use_integers
-from volterrafaces.networks.runtime import Runner, core, openvino, reading_pixels
+from volterrafaces.networks.runtime import Runner, read_network, reading_pixels
 
 CHIP_SIDE = 112
 
@@ -25,21 +24,9 @@ class SFace:
         return self._run(chip)
 
 
-def float_model(path: Path) -> Any:
-    """The network as published, with its weights unpacked."""
-    published = core().read_model(path)
-    # The file lists its weights as inputs too, and nothing reads those.
-    model = openvino().Model(published.get_results(), published.get_parameters()[:1])
-    passes = importlib.import_module("openvino.passes")
-    manager = passes.Manager()
-    manager.register_pass(passes.ConstantFolding())
-    manager.run_passes(model)
-    return reading_pixels(model)
-
-
 def _read(path: Path) -> Any:
-    model = float_model(path)
+    model = read_network(path)
     # The gain is measured on x86-64 alone.
     if platform.machine().lower() in ("x86_64", "amd64"):
         use_integers(model)
-    return model
+    return reading_pixels(model)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volterrafaces.imaging.types import Pixels
-from volterrafaces.networks.runtime import Runner, core, openvino, reading_pixels
+from volterrafaces.networks.runtime import Runner, openvino, read_network, reading_pixels, weights_of
 
 # Looks at one face come between passes of other sizes, and run faster on a model of their own.
 LOOK_SIDE = 96
@@ -37,12 +37,15 @@ class YuNet:
         padded = cv2.copyMakeBorder(bgr, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT)
         run = self._run_look if padded.shape[:2] == (LOOK_SIDE, LOOK_SIDE) else self._run
         rows = run(np.asarray(padded, np.uint8))
-        kept = np.flatnonzero(rows[:, 0] >= least_score)
-        kept = kept[np.argsort(-rows[kept, 0])]
+        # The geometric mean of two sigmoids, in a form that cannot overflow.
+        scores = np.sqrt((1 + np.tanh(rows[:, 0] / 2)) * (1 + np.tanh(rows[:, 1] / 2))) / 2
+        kept = np.flatnonzero(scores >= least_score)
+        kept = kept[np.argsort(-scores[kept])]
         corners, strides = (values[kept, None] for values in _grid(*padded.shape[:2]))
-        values = rows[kept, 1:].view(np.complex64)
-        points = corners + strides * values
-        return Cells(rows[kept, 0], points[:, 0], strides[:, 0] * values[:, 1], points[:, 2:])
+        rows = rows[kept]
+        points = corners + strides * rows.view(np.complex64)
+        extents = (strides * np.exp(rows[:, 4:6])).view(np.complex64)
+        return Cells(scores[kept], points[:, 1], extents[:, 0], points[:, 3:])
 
 
 @lru_cache(maxsize=64)
@@ -54,15 +57,31 @@ def _grid(height: int, width: int) -> tuple[NDArray[np.complex64], NDArray[np.fl
 
 
 def _read(path: Path, side: int) -> Any:
-    """The network with a row for each cell: score, centre, extent and keypoints. A side of -1 is any size."""
+    """A row for each cell: two logits, centre, log extent, keypoints. A side of -1 is any size."""
     ov = openvino()
-    published, op = core().read_model(path), ov.opset13
+    published, op = read_network(path), ov.opset13
     published.reshape([1, 3, side, side])
-
-    def joined(head: str) -> Any:
-        return op.concat([published.output(f"{head}_{s}").node.input_value(0) for s in _STRIDES], 1)
-
-    score = op.sqrt(op.multiply(joined("cls"), joined("obj")))
-    centre, log_extent = op.split(joined("bbox"), 2, 2).outputs()
-    rows = op.concat([score, centre, op.exp(log_extent), joined("kps")], 2)
+    rows = op.concat([_joined_heads(published, stride) for stride in _STRIDES], 1)
     return reading_pixels(ov.Model([rows], published.get_parameters()))
+
+
+def _joined_heads(published: Any, stride: int) -> Any:
+    """(1, cells, 16). Four heads of a few channels each take several times as long as one with them all."""
+    op, heads = openvino().opset13, []
+    for name in ("cls", "obj", "bbox", "kps"):
+        node = published.output(f"{name}_{stride}").node
+        while node.get_type_name() != "Add":
+            node = node.input_value(0).node
+        # A head is a 1x1 convolution and a depthwise 3x3, each followed by its bias.
+        layers = []
+        for _ in range(4):
+            layers.insert(0, node)
+            node = node.input_value(0).node
+        heads.append([weights_of(layer).ravel() for layer in layers])
+    mixing, first_bias, kernels, second_bias = map(np.concatenate, zip(*heads, strict=True))
+    one, zero = [1, 1], [0, 0]
+    mixed = op.convolution(node, mixing.reshape(16, -1, 1, 1), one, zero, zero, one)
+    mixed = op.add(mixed, first_bias.reshape(1, 16, 1, 1))
+    spread = op.group_convolution(mixed, kernels.reshape(16, 1, 1, 3, 3), one, one, one, one)
+    spread = op.add(spread, second_bias.reshape(1, 16, 1, 1))
+    return op.reshape(op.transpose(spread, [0, 2, 3, 1]), [1, -1, 16], False)
