@@ -1,10 +1,12 @@
-"""Faces found, false faces, and what enrolls, beside the peer: `python -m benchmarks.detection`.
+"""Faces found, false faces, and what enrolls: `python -m benchmarks.detection [TABLE...]`.
 
 It writes benchmarks/results/detection.md. Constants were chosen on the even scenes, so the odd ones count.
 """
 
 import io
 import json
+import sys
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +16,7 @@ from PIL import Image
 from benchmarks.peer import Peer
 from scripts.harness.data import SHARED_DATA, encode
 from scripts.harness.networks import network_files
-from scripts.harness.people import crops, images_of, photos, scored_people
+from scripts.harness.people import crops, images_of, photos, scored_people, split
 from scripts.harness.tables import markdown_table, replace_section
 from volterrafaces import Recognizer
 from volterrafaces.detection.choice import Search, is_same_face
@@ -110,16 +112,41 @@ def small_images_table(recognizers):
     return markdown_table(["Images", "Count", *recognizers], rows)
 
 
+def crop_errors_table(folders):
+    rows = []
+    for name in ("YaleB_32x32.mat", "orl"):
+        people = scored_people(crops(name))
+        gallery, probes = split(people, people, 5, np.random.default_rng(0))
+        rows.append([name, len(probes)])
+        for folder in folders.values():
+            recognizer = Recognizer(models_dir=folder)
+            for person, images in gallery.items():
+                for image in images:
+                    with suppress(InvalidError):
+                        recognizer.enroll(person, image)
+            recognizer.train()
+            answers = recognizer.identify_all(image for _, image in probes)
+            firsts = [
+                faces[0].candidates[0].subject if faces and faces[0].candidates else None for faces in answers
+            ]
+            rows[-1].append(
+                f"{np.mean([first != person for first, (person, _) in zip(firsts, probes, strict=True)]):.2%}"
+            )
+    return markdown_table(["Crops", "Probes", "Without the networks", "With"], rows)
+
+
 def main():
     with TemporaryDirectory() as empty:
         folders = {"Built-in": empty, "YuNet": network_files()}
         recognizers = {name: Recognizer("volterra", models_dir=folder) for name, folder in folders.items()}
-        for section, table in (
-            ("scenes", scenes_table(recognizers)),
-            ("enrollment", enrollment_table(*recognizers.values())),
-            ("small", small_images_table(recognizers)),
-        ):
-            print(table, end="\n\n")
+        tables = {
+            "scenes": lambda: scenes_table(recognizers),
+            "enrollment": lambda: enrollment_table(*recognizers.values()),
+            "small": lambda: small_images_table(recognizers),
+            "crops": lambda: crop_errors_table(folders),
+        }
+        for section in sys.argv[1:] or tables:
+            print(table := tables[section](), end="\n\n", flush=True)
             replace_section(RESULTS, section, table)
 
 

@@ -88,7 +88,8 @@ def test_a_12_megapixel_photo_is_answered_in_its_own_pixels(faces_in):
 
 
 def test_a_close_up_that_overflows_the_frame_is_found(faces_in):
-    assert len(faces_in(encode(scene(480, 480, [(3, -60, -190, 600)])))) == 1
+    close_up = scene(1000, 1000, [(3, -120, -390, 1240)])
+    assert len(faces_in(close_up)) == len(faces_in(close_up, min_face=24)) == 1
 
 
 @pytest.mark.parametrize("heads", [grid(130, 200, 3, 4), grid(55, 110, 5, 8)], ids=["large", "small"])

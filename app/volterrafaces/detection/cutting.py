@@ -19,7 +19,7 @@ _MOST_SHIFT, _MOST_TWIST = 0.25, 0.4
 # From this confidence on, such a detector's agreement is proof enough of the alignment.
 _SURE = 0.97
 # A detection is taken for false under this confidence, or this likelihood that the aligned picture is a face.
-_DOUBTFUL, _FACE_LIKE = 0.58, 0.03
+_DOUBTFUL, _FACE_LIKE = 0.58, 0.2
 
 
 def cut_out(photo: Photo, square: FaceSquare, detector: str | None, detail: int | None = None) -> FoundFace:

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
+from volterrafaces.detection.candidates import Candidate, look
 from volterrafaces.detection.landmarks import Points
-from volterrafaces.detection.yunet import Candidate, look
 from volterrafaces.imaging.types import FaceImage, Pixels
 from volterrafaces.networks.yunet import YuNet
 

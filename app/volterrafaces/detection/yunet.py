@@ -5,15 +5,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import cv2
-import numpy as np
-
 from volterrafaces.detection.base import MAX_FACES, SMALLEST_FACE, FaceSquare
-from volterrafaces.detection.landmarks import Points
+from volterrafaces.detection.candidates import Candidate, candidates_in, look
 from volterrafaces.imaging.decode import Photo
-from volterrafaces.imaging.resample import shrink, to_grey, turned, warp
+from volterrafaces.imaging.resample import shrink, turned
 from volterrafaces.imaging.types import Pixels
-from volterrafaces.networks.yunet import LOOK_SIDE, Cells, YuNet
+from volterrafaces.networks.yunet import YuNet
 
 # The smallest face, as a share of the longer side, or of a panorama's shorter one.
 _SMALLEST_SHARE, _PANORAMA_SHARE = 1 / 30, 1 / 10
@@ -22,13 +19,13 @@ _FACE_IN_PASS, _FACE_IN_FINE_PASS = 16, 26
 _LEAST_PASS_SIDE, _MOST_PASS_PIXELS = 160, 1_500_000
 # A JPEG is first decoded at this size or more, which holds enough of most faces to save a second decode.
 _DECODED_SIDE = 900
-_LEAST_RANGE = 128
-_SKIN = (1.15, 0.95, 0.8)
 # This many faces make a crowd, if one is under this many times the smallest size.
 _CROWD, _CROWD_SIZE = 3, 2.5
 
-# YuNet's scores: worth a look, a face after the look, a face without one, and more than any upside-down face.
-_CANDIDATE, _FACE, _CLEAR, _UPRIGHT = 0.2, 0.67, 0.85, 0.905
+# YuNet's scores: a likely face, a face outright, and more than any upside-down face.
+_FACE, _CLEAR, _UPRIGHT = 0.67, 0.85, 0.905
+# The mean of three scores that makes a face, from each multiple of the small size. Clutter is mostly small.
+_ON_BALANCE = ((1.25, 0.63), (1, 0.72), (0, 0.8))
 # A photo whose best face is under this is tried turned. A turned one must win by the margin.
 _CONVINCING, _MARGIN = 0.8, 0.03
 _TURNS = (90, 270, 180)
@@ -42,47 +39,8 @@ _LEANING = 0.3
 _LARGE = 2.5
 _FAR_LEANS = (cmath.rect(1, 0.7), cmath.rect(1, -0.7))
 
-# The mean keypoints of an upright face, around their centre, which is also that of the face's square.
-_MEAN_FACE = np.array([-0.21 - 0.229j, 0.21 - 0.229j, 0.024j, -0.179 + 0.217j, 0.179 + 0.217j])
-# The square's side over the height of YuNet's box, which takes in the forehead.
-_SQUARE = 0.8
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """What YuNet says of one face. `centre` is its box's, and `size` the side of the face's square."""
-
-    score: float
-    centre: complex
-    size: float
-    keypoints: Points
-
-    @property
-    def direction(self) -> complex:
-        """The unit vector from the face's left to its right."""
-        return cmath.rect(1, cmath.phase(np.vdot(_MEAN_FACE, self.keypoints - self.keypoints.mean())))
-
-    def placed(self, origin: complex, step: complex) -> "Candidate":
-        """In the image where this one's point p is `origin + step * p`."""
-        return Candidate(
-            self.score, origin + step * self.centre, abs(step) * self.size, origin + step * self.keypoints
-        )
-
-    def covers(self, other: "Candidate") -> bool:
-        return abs(self.centre - other.centre) < 0.5 * max(self.size, other.size)
-
-
-def look(network: YuNet, pixels: Pixels, centre: complex, side: complex) -> Candidate | None:
-    """The face about `centre`, seen enlarged and straight. `side` is its square's top edge, left to right."""
-    step = 2.2 * side / LOOK_SIDE
-    middle = LOOK_SIDE * (0.5 + 0.5j)
-    origin = centre - step * middle
-    cells = network.scan(_cleared(warp(pixels, origin, step, step * 1j, LOOK_SIDE, LOOK_SIDE)), 0.2)
-    for seen in _merged(cells):
-        face = seen.placed(origin, step)
-        if abs(face.centre - centre) < 0.45 * abs(side) and 0.55 < face.size / abs(side) < 1.8:
-            return face
-    return None
+# A face's square is centred this many of its sides below the middle between YuNet's box and keypoints.
+_SQUARE_DROP = 0.03
 
 
 class YuNetDetector:
@@ -95,11 +53,14 @@ class YuNetDetector:
         shorter, longer = sorted((photo.width, photo.height))
         if shorter < SMALLEST_FACE:
             return []
-        smallest = max(min_face or min(longer * _SMALLEST_SHARE, shorter * _PANORAMA_SHARE), SMALLEST_FACE)
+        usual = max(min(longer * _SMALLEST_SHARE, shorter * _PANORAMA_SHARE), SMALLEST_FACE)
+        smallest = max(min_face or usual, SMALLEST_FACE)
         search = _Search(self._network, photo, 0.75 * smallest, 0.75 * (min_face or SMALLEST_FACE))
-        scale = (_FACE_IN_FINE_PASS if min_face else _FACE_IN_PASS) / smallest
+        # A finer pass comes second, since the largest faces outgrow the network in it.
+        scale = min(_FACE_IN_PASS / usual, _FACE_IN_FINE_PASS / smallest)
         turn, faces = search.any_way_up(scale) if turn is None else (turn, search.scan(scale, turn, []))
-        if not min_face and len(faces) >= _CROWD and min(f.size for f in faces) < _CROWD_SIZE * smallest:
+        is_crowd = len(faces) >= _CROWD and min(face.size for face in faces) < _CROWD_SIZE * usual
+        if smallest < usual or (is_crowd and smallest == usual):
             faces = search.scan(_FACE_IN_FINE_PASS / smallest, turn, faces)
         return [_square(face, turn) for face in faces]
 
@@ -134,16 +95,14 @@ class _Search:
 
     def scan(self, scale: float, turn: int, known: list[Candidate]) -> list[Candidate]:
         """`known`, and the further faces in a pass over the photo at this scale."""
-        view = turned(_tinted(_cleared(self._view(scale))), turn)
-        middle, view_middle = (
-            complex(self.photo.width, self.photo.height) / 2,
-            complex(*view.shape[1::-1]) / 2,
-        )
+        view = turned(self._view(scale), turn)
+        middle = complex(self.photo.width, self.photo.height) / 2
+        view_middle = complex(*view.shape[1::-1]) / 2
         step = abs(middle) / abs(view_middle) * _across(turn)
         faces = list(known)
         # Candidates come surest first, so after enough failures the rest are clutter.
         patience = 3 + view.shape[0] * view.shape[1] // 50_000
-        for seen in _merged(self.network.scan(view, _CANDIDATE)):
+        for seen in candidates_in(self.network, view):
             candidate = seen.placed(middle - step * view_middle, step)
             is_small = candidate.size < self.small
             if candidate.size < self.floor or (is_small and candidate.score < _FACE):
@@ -175,18 +134,27 @@ class _Search:
         leans = abs(cmath.phase(candidate.direction / across)) > _LEANING
         if candidate.score >= (_UPRIGHT if is_large else _CLEAR) and not leans:
             return candidate
-        closer = self._look(candidate, candidate.direction if leans else across)
+        direction = candidate.direction if leans else across
+        closer = self._look(candidate, direction)
         second = closer.score if closer else 0
         if is_large and second < _CLEAR:
             # YuNet gives a face that leans far the keypoints of an upright one.
             for lean in _FAR_LEANS:
                 if (face := self._look(candidate, across * lean)) and face.score >= _TURNED:
                     return face
-        if candidate.score >= max(second, _CONVINCING):
-            return candidate
-        score = second if second >= _CLEAR else (candidate.score + 2 * second) / 3
-        least = _CONVINCING if candidate.size < self.small else _FACE
-        return replace(closer, score=score) if closer and score >= least else None
+        best = closer if closer and second > candidate.score else candidate
+        if best.score >= _CLEAR or min(candidate.score, second) >= _CONVINCING:
+            return best
+        return self._on_balance(best, candidate.score + second, direction)
+
+    def _on_balance(self, face: Candidate, two_scores: float, direction: complex) -> Candidate | None:
+        """A third opinion, closer and in a mirror, which a false face seldom survives. The mean decides."""
+        least = next(score for share, score in _ON_BALANCE if face.size >= share * self.small)
+        if two_scores + _UPRIGHT < 3 * least:
+            return None
+        third = _look_in(self.network, self.photo, face.centre, 0.8 * face.size * direction, mirrored=True)
+        score = (two_scores + (third.score if third else 0)) / 3
+        return replace(face, score=score) if score >= least else None
 
     def _look(self, face: Candidate, direction: complex) -> Candidate | None:
         return _look_in(self.network, self.photo, face.centre, face.size * direction)
@@ -200,52 +168,17 @@ class _Search:
         )
 
 
-def _look_in(network: YuNet, photo: Photo, centre: complex, side: complex) -> Candidate | None:
+def _look_in(
+    network: YuNet, photo: Photo, centre: complex, side: complex, mirrored: bool = False
+) -> Candidate | None:
     pixels = _decoded(photo)
     scale = pixels.shape[1] / photo.width
-    found = look(network, pixels, centre * scale, side * scale)
+    found = look(network, pixels, centre * scale, side * scale, mirrored)
     return found and found.placed(0, 1 / scale)
 
 
 def _decoded(photo: Photo, scale: float = 0) -> Pixels:
     return photo.pixels(max(scale, _DECODED_SIDE / max(photo.width, photo.height)))
-
-
-def _merged(cells: Cells) -> Iterator[Candidate]:
-    """A candidate for each face, surest first. The mean of its cells is steadier than the best of them."""
-    heights = cells.extents.imag
-    left = np.ones(len(heights), bool)
-    while left.any():
-        best = left.argmax()
-        same = left & (abs(cells.centres - cells.centres[best]) <= 0.3 * heights[best])
-        same &= (heights <= 2 * heights[best]) & (heights >= heights[best] / 2)
-        same[best] = True
-        left &= ~same
-        weights = cells.scores[same].astype(np.float64) ** 8
-        weights /= weights.sum()
-        yield Candidate(
-            float(cells.scores[best]),
-            complex(weights @ cells.centres[same]),
-            _SQUARE * float(weights @ heights[same]),
-            weights @ cells.keypoints[same],
-        )
-
-
-def _cleared(pixels: Pixels) -> Pixels:
-    """YuNet misses faces in haze and in the dark, so a narrow range of levels is widened."""
-    darkest, brightest = cv2.minMaxLoc(pixels.reshape(len(pixels), -1))[:2]
-    if brightest - darkest >= _LEAST_RANGE:
-        return pixels
-    gain = _LEAST_RANGE / max(brightest - darkest, 16)
-    return np.asarray(cv2.convertScaleAbs(pixels, alpha=gain, beta=20 - gain * darkest), np.uint8)
-
-
-def _tinted(pixels: Pixels) -> Pixels:
-    """YuNet finds small faces partly by their colour, so a grey photo is given that of skin."""
-    if pixels.ndim == 3 and np.ptp(pixels[::16, ::16], axis=2).max() > 8:
-        return pixels
-    grey = to_grey(pixels)
-    return np.asarray(cv2.merge([cv2.convertScaleAbs(grey, alpha=gain) for gain in _SKIN]), np.uint8)
 
 
 def _across(turn: int) -> complex:
@@ -261,4 +194,7 @@ def _square(face: Candidate, turn: int) -> FaceSquare:
     # Clients such as double-take drop what is under 0.8, and of YuNet's 0.7 about that share are faces.
     confidence = 1 / (1 + math.exp(-12 * (face.score - 0.58)))
     tilt = cmath.phase(face.direction / _across(turn))
-    return FaceSquare(complex(face.keypoints.mean()), face.size, confidence, turn, tilt)
+    centre = (
+        face.centre + complex(face.keypoints.mean())
+    ) / 2 + _SQUARE_DROP * face.size * face.direction * 1j
+    return FaceSquare(centre, face.size, confidence, turn, tilt)

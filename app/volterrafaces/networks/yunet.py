@@ -43,7 +43,7 @@ class YuNet:
         kept = kept[np.argsort(-scores[kept])]
         corners, strides = (values[kept, None] for values in _grid(*padded.shape[:2]))
         rows = rows[kept]
-        points = corners + strides * rows.view(np.complex64)
+        points: NDArray[Any] = corners + strides * rows.view(np.complex64)
         extents = (strides * np.exp(rows[:, 4:6])).view(np.complex64)
         return Cells(scores[kept], points[:, 1], extents[:, 0], points[:, 3:])
 
@@ -73,7 +73,7 @@ def _joined_heads(published: Any, stride: int) -> Any:
         while node.get_type_name() != "Add":
             node = node.input_value(0).node
         # A head is a 1x1 convolution and a depthwise 3x3, each followed by its bias.
-        layers = []
+        layers: list[Any] = []
         for _ in range(4):
             layers.insert(0, node)
             node = node.input_value(0).node
