@@ -14,7 +14,7 @@ Pick = Literal["largest", "central"]
 _SAME_FACE = 0.5
 # A bystander's size, as a share of the main face's: anywhere; further from the middle; and there, in part
 # hidden or turned away.
-_TINY, _SMALL, _SMALLER = 0.45, 0.6, 0.92
+_TINY, _SMALL, _SMALLER = 0.45, 0.7, 0.92
 
 
 @dataclass(frozen=True)
