@@ -14,6 +14,7 @@ from PIL import Image
 from scripts.harness.api_client import Collection
 from scripts.harness.browser import launched, settle
 from scripts.harness.data import encode, orl_pixels
+from scripts.harness.networks import network_files
 from scripts.harness.servers import ADMIN_KEY, Server
 
 TARGET = Path(__file__).parents[1] / "docs" / "images" / "console.png"
@@ -30,11 +31,11 @@ def portrait(person: int, shot: int) -> NDArray[np.uint8]:
 
 def photograph(url: str, group: bytes) -> bytes:
     with launched("chromium") as browser:
-        page = browser.new_page(viewport={"width": 1280, "height": 660}, device_scale_factor=1.25)
+        page = browser.new_page(viewport={"width": 1280, "height": 720}, device_scale_factor=1.25)
         page.set_default_timeout(120_000)
         page.goto(f"{url}/#key={ADMIN_KEY}")
         page.get_by_role("link", name="Identify").click()
-        page.get_by_role("heading", name="Drop or paste").wait_for()
+        page.get_by_role("heading", name="Drop, paste").wait_for()
         page.locator("input[type=file]").set_input_files(
             {"name": "group", "mimeType": "image/png", "buffer": group}
         )
@@ -44,10 +45,10 @@ def photograph(url: str, group: bytes) -> bytes:
 
 
 def main() -> None:
-    with TemporaryDirectory() as folder, Server(folder, "--no-trainer") as server:
+    with TemporaryDirectory() as folder, Server(folder, "--no-trainer", models_dir=network_files()) as server:
         collection = Collection(server.http, "default")
         for person in ENROLLED:
-            collection.enroll(f"Subject {person}", *(encode(portrait(person, shot)) for shot in range(1, 6)))
+            collection.enroll(f"Subject {person}", encode(portrait(person, 1)))
         group = np.block([[portrait(*face) for face in row] for row in GROUP])
         picture = Image.open(io.BytesIO(photograph(server.url, encode(group)))).convert("RGB")
     picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2).save(TARGET, optimize=True)

@@ -76,6 +76,14 @@ def test_photos_dropped_on_the_welcome_are_enrolled_and_a_like_name_is_suggested
     assert faces_by_name(collection) == {MARKUP: 2, "Ada": 2}
 
 
+def test_a_face_that_resembles_someone_else_is_pointed_out(console, photos):
+    photos.enroll("Ada", orl_photo((2, 1)))
+    page = console.open(photos, "enroll")
+    console.drop({"Countess/1.png": orl_photo((2, 2))})
+    console.confirm("Enroll")
+    expect(page.locator(".stored li")).to_contain_text("The face of Countess resembles Ada")
+
+
 def test_an_unclear_folder_is_asked_about_and_its_names_are_corrected(console, collection):
     collection.enroll("Ada Lovelace", orl(1, 1))
     console.open(collection, "enroll")

@@ -38,6 +38,14 @@ def test_a_face_of_a_pasted_photo_is_taught_and_the_photo_survives_a_detour(cons
     expect(page.locator(".answer h2")).to_have_text("Bo")
 
 
+def test_one_person_twice_in_a_photo_is_not_called_two_people(console, photos):
+    photos.enroll("Ada", orl_photo((2, 1)))
+    page = console.open(photos, "identify")
+    console.identify(orl_photo((2, 1), (2, 2)))
+    page.locator(".found .choice:not(.match)").click()
+    console.shows("Another face in this photo is more like the same person")
+
+
 def test_each_of_several_photos_is_answered_and_the_zone_takes_a_click(console, photos):
     photos.enroll("Ada", orl_photo((2, 1)))
     page = console.open(photos, "identify")

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import sqlite3
@@ -30,6 +31,17 @@ def test_an_upload_waits_out_a_broken_link_and_unsent_files_stand_apart(console,
     console.shows("6 new · 0 already enrolled · 0 refused")
     console.lacks(OUTAGE)
     assert faces_by_name(collection) == {"s1": 2, "s2": 2, "s3": 2}
+
+
+def test_a_write_that_a_busy_service_sheds_is_sent_again(console, collection):
+    page = console.open(collection, "training")
+    console.allow(503)
+    shed = json.dumps({"code": "overloaded", "detail": "Too many requests."})
+    reply = {"status": 503, "content_type": "application/problem+json", "body": shed}
+    page.route("**/trainings", lambda route: route.fulfill(**reply), times=1)
+    console.press("Train now")
+    expect(page.locator("button[aria-busy]")).to_have_count(0)
+    assert len(collection.items("/trainings")) == 1
 
 
 def test_the_live_view_and_a_page_come_back_with_the_service(console, own_server):

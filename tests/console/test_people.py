@@ -83,6 +83,7 @@ def test_a_person_is_renamed_disabled_and_deleted(console, collection):
 def test_enter_only_searches_and_a_merge_shows_both_people_first(console, collection):
     collection.enroll_orl([1, 2, 3], [1])
     page = console.open(collection, "people", collection.subject("s1")["id"])
+    console.allow(404)
     console.press("Merge")
     expect(console.dialog.locator(".choice")).to_have_count(2)
     page.keyboard.type("s3\n\n")
@@ -94,6 +95,8 @@ def test_enter_only_searches_and_a_merge_shows_both_people_first(console, collec
     console.confirm("Merge")
     console.is_titled("s3")
     assert faces_by_name(collection) == {"s2": 1, "s3": 2}
+    ok(collection.delete(f"/subjects/{collection.subject('s3')['id']}"), 204)
+    console.shows("This person is no longer here")
 
 
 def test_the_end_of_an_erasure_is_shown_until_it_is_dismissed(console, collection):

@@ -11,7 +11,9 @@ def test_training_is_followed_reported_and_rolled_back(console, collection):
     console.press("Train now")
     expect(page.get_by_role("row", name="Version 1")).to_contain_text("Active")
     expect(page.locator(".chart svg")).to_have_count(3)
-    named = ok(collection.get("/models/1"))["report"]["named"]["value"]
+    report = ok(collection.get("/models/1"))["report"]
+    expect(page.locator("main h2").first).to_have_text(report["verdict"].replace("`", ""))
+    named = report["named"]["value"]
     assert abs(float(page.locator(".figure strong").first.inner_text().rstrip("%")) - 100 * named) < 0.06
     page.locator(".kernels").scroll_into_view_if_needed()
     expect(page.get_by_alt_text("The model's kernels")).to_be_visible()
@@ -53,6 +55,19 @@ def test_the_gallery_check_confirms_each_fix_once(console, collection):
     assert collection.subject("s6")["face_count"] == 10
     page.locator(".finding", has_text="solo").get_by_role("link", name="Add faces").click()
     console.is_titled("Add faces of solo")
+
+
+def test_a_face_unlike_the_rest_is_found_and_the_finding_dismissed(console, collection):
+    ok(collection.patch(engine="hybrid"))
+    collection.enroll_orl(range(1, 5)).enroll("s2", orl(10, 1))
+    collection.train()
+    page = console.open(collection, "check")
+    page.locator(".finding", has_text="s2 is unlike their others").get_by_role(
+        "button", name="Dismiss"
+    ).click()
+    console.confirm("Dismiss")
+    console.shows("No face is unlike the rest")
+    assert collection.subject("s2")["face_count"] == 5
 
 
 def test_a_volterra_collection_of_photos_is_offered_hybrid(console, photos):

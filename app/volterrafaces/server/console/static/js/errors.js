@@ -5,6 +5,7 @@ const WORDS = {
   subject_not_found: "This person is no longer here. They were deleted, or merged into someone else.",
   face_not_found: "This face is no longer here. It was deleted.",
   training_not_found: "This training is no longer here.",
+  finding_not_found: "This finding has already been settled.",
   key_not_found: "This key has already been revoked.",
 };
 const NOUNS = { subject: "person", subjects: "people", "subjects'": "people's" };

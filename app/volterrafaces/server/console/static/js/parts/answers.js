@@ -2,18 +2,20 @@
 
 import { may } from "../session.js";
 import { h, named } from "../ui/dom.js";
-import { apart, count } from "../ui/format.js";
+import { apart, count, percent } from "../ui/format.js";
 import { picture, thumbnail } from "../ui/pictures.js";
 import { share } from "./stage.js";
 
-const VERDICTS = { match: "Match", unknown: "Unknown", ambiguous: "Ambiguous" };
+// A visit is "pending" until the tracker has decided.
+const VERDICTS = { match: "Match", unknown: "Unknown", ambiguous: "Ambiguous", pending: "Not named yet" };
 const REASONS = {
-  match: "",
-  unknown: "Nobody enrolled is alike enough.",
-  ambiguous: "Two people are too close to call.",
+  below_threshold: "Nobody enrolled is alike enough.",
+  poor_quality: "The face is too blurred, small, turned or covered to judge.",
+  close_rival: "Two people are too close to call.",
+  better_face: "Another face in this photo is more like the same person, and got the name.",
 };
 
-export const caption = (face) => face.subject ?? VERDICTS[face.decision];
+export const caption = (face) => face.display_name ?? face.subject ?? VERDICTS[face.decision];
 
 function candidates(face, to) {
   const row = ({ subject, subject_id, score, votes }, rank) =>
@@ -36,7 +38,7 @@ function candidates(face, to) {
 /** `to` makes the candidates links. A live card has none, since it is replaced several times a second. */
 export function answerCard(face, { to, action, more } = {}) {
   const [score, threshold] = apart(face.score, face.threshold);
-  const reason = face.candidates.length ? REASONS[face.decision] : "Nobody is enrolled yet.";
+  const reason = face.candidates.length ? REASONS[face.reason] : "Nobody is enrolled yet.";
   return h(
     "section.card.stack.answer",
     h(
@@ -46,7 +48,8 @@ export function answerCard(face, { to, action, more } = {}) {
         h("h2", named(caption(face))),
         h(`span.badge.${face.decision}`, VERDICTS[face.decision]),
       ),
-      h("p.muted", `Score ${score}, threshold ${threshold}. ${reason}`),
+      reason && h("p", reason),
+      h("p.muted", `Score ${score}, threshold ${threshold}. Quality ${percent(face.quality, 0)}.`),
     ),
     action && h("div.row", action),
     candidates(face, to),

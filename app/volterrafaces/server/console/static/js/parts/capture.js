@@ -6,8 +6,9 @@ import { inPlainWords, isAbort } from "../errors.js";
 import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { thumbnail } from "../ui/pictures.js";
-import { failure, loading } from "../ui/states.js";
+import { failure, loading, toast } from "../ui/states.js";
 import { openCamera } from "./camera.js";
+import { remarkOn } from "./remarks.js";
 import { viewfinder } from "./viewfinder.js";
 
 // Frames a moment apart say the same thing, so each capture asks for a small change.
@@ -77,6 +78,8 @@ export function capture(place, owner, done) {
     );
     stopping.abort();
     if (place.signal.aborted) return;
+    const lookalike = faces.find(({ resembles }) => resembles);
+    if (lookalike) toast(remarkOn(lookalike), "warning");
     if (!error || isAbort(error)) done(faces);
     else
       fill(

@@ -4,6 +4,7 @@ import { ask } from "../ui/dialog.js";
 import { fill, h, named } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { thumbnail } from "../ui/pictures.js";
+import { askForPerson } from "./person-picker.js";
 
 const SAMPLES = 3;
 
@@ -59,6 +60,13 @@ export function confirmMove(api, faceId, person, done) {
       await done();
     },
   });
+}
+
+/** Asks whose the face is, if not its `owner`'s, and moves it. */
+export async function moveFace(api, faceId, owner, done) {
+  const intro = h("div.row.tight", thumbnail(api, faceId), h("p.muted", "Choose whom it really shows."));
+  const person = await askForPerson(api, { title: "Move this face to…", intro, except: owner, orNew: true });
+  if (person) confirmMove(api, faceId, person, done);
 }
 
 export function confirmFaceDeletion(api, id, done) {

@@ -20,6 +20,7 @@ async function ownerOf(api, person) {
 }
 
 export const toPeople = {
+  page: "enroll",
   async send(api, entries) {
     const [{ person, box }] = entries;
     const files = entries.map(({ file }) => file);
@@ -39,6 +40,7 @@ export const toPeople = {
 };
 
 export const toUnsorted = {
+  page: "unsorted",
   async send(api, entries) {
     const form = new FormData();
     entries.forEach(({ file, reference }, index) => {

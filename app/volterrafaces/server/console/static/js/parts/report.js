@@ -55,19 +55,20 @@ function scores({ histogram: { edges, enrolled, strangers }, threshold }) {
   });
 }
 
-function tradeOff({ trade_off, target_false_match_rate: target }) {
-  const powers = [target, ...trade_off.map(({ rate }) => rate)].map(Math.log10);
+function tradeOff(points, target) {
+  const powers = [target, ...points.map(({ rate }) => rate)].map(Math.log10);
   const [low, high] = [Math.floor(Math.min(...powers)), Math.ceil(Math.max(...powers))];
   const ticks = evenly(low, high, high - low).map((power) => 10 ** power);
   const tooltip = (point) =>
-    `${percent(point.named)} named, ${percent(point.false_matches, 2)} of strangers named`;
+    `${percent(point.named)} named` +
+    (point.false_matches === null ? "" : `, ${percent(point.false_matches, 2)} of strangers named`);
   return chart({
     title: "People named",
     summary: "A stricter rate names fewer people.",
     x: { title: "False-match rate", log: true, ticks, format: (rate) => percent(rate, 2) },
-    y: upToAll(trade_off.map(({ named }) => named)),
-    marks: [rule(target), curve(trade_off.map((point) => [point.rate, point.named, tooltip(point)]))],
-    legend: [["dashed", "The rate at training"]],
+    y: upToAll(points.map(({ named }) => named)),
+    marks: [rule(target), curve(points.map((point) => [point.rate, point.named, tooltip(point)]))],
+    legend: [["dashed", "The rate in force"]],
   });
 }
 
@@ -102,10 +103,13 @@ function fitted(settings) {
   return h("details.card", h("summary", "The model's settings"), h("dl", rows));
 }
 
-export const verdict = ({ report: found }) => found?.advice && banner("warning", prose(found.advice));
+export const verdict = ({ report: found }) =>
+  found &&
+  h("section.card.verdict", h("h2", prose(found.verdict)), found.advice && h("p", prose(found.advice)));
 
 export function report(api, model) {
   const { report: found } = model;
+  const measured = found?.trade_off.filter(({ named }) => named !== null);
   const basis = found
     ? `From ${count(found.faces, "face")} of ${headcount(found.subjects)}. ${HELD_OUT}`
     : "The built-in starter answers until the first training, and has no report.";
@@ -122,7 +126,7 @@ export function report(api, model) {
       h(
         "div.columns",
         found.histogram && scores(found),
-        found.trade_off.length > 1 && tradeOff(found),
+        measured.length > 1 && tradeOff(measured, found.target_false_match_rate),
         found.cmc.length > 1 && ranks(found),
       ),
     ],

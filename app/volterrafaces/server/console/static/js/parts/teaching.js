@@ -6,6 +6,7 @@ import { h, named } from "../ui/dom.js";
 import { toast } from "../ui/states.js";
 import { confirmMove } from "./corrections.js";
 import { askForPerson, ownerOf } from "./person-picker.js";
+import { remarkOn } from "./remarks.js";
 import { cutOut } from "./stage.js";
 
 /** `done` is called once the gallery has changed. */
@@ -21,5 +22,6 @@ export async function teach(api, { file, photo, box }, done) {
   if (problem?.code === "face_conflict") return confirmMove(api, problem.face_id, person, done);
   if (problem) throw new Error(inPlainWords(problem.detail));
   toast([faces[0].created ? "Enrolled as " : "Already enrolled as ", named(faces[0].subject), "."]);
+  if (remarkOn(faces[0])) toast(remarkOn(faces[0]), "warning");
   done();
 }

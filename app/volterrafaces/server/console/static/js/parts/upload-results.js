@@ -5,17 +5,25 @@ import { fill, h, named } from "../ui/dom.js";
 import { count, number } from "../ui/format.js";
 import { prose } from "../ui/states.js";
 import { askForFace } from "./face-picker.js";
+import { remarkOn } from "./remarks.js";
 
 const LISTED = 1000;
 const KINDS = [
   { status: "unsent", title: "Not sent", open: true },
   { status: "refused", title: "Refused", open: true },
+  {
+    status: "stored",
+    title: "Enrolled, but worth a look",
+    open: true,
+    only: ({ face }) => face && remarkOn(face),
+  },
   { status: "duplicate", title: "Already enrolled" },
   { status: "skipped", title: "Skipped" },
 ];
 
 function row(uploads, entry) {
   const { file, path, person, status, boxes, detail } = entry;
+  if (status === "stored") return h("li", named(path), h("span", remarkOn(entry.face)));
   if (status === "duplicate")
     return h("li", named(path), h("span", "Stored for ", named(entry.face.subject)));
   if (status !== "refused" || !(boxes?.length > 1)) return h("li", named(path), h("span", prose(detail)));
@@ -30,7 +38,7 @@ function row(uploads, entry) {
 }
 
 /** One kind's list. Rows are added and removed one by one, so that a button stays under the pointer. */
-function listing(uploads, { status, title, open }) {
+function listing(uploads, { status, title, open, only = Boolean }) {
   const [summary, list] = [h("summary"), h("ul.outcomes")];
   const rows = new Map();
   let all = [];
@@ -41,8 +49,8 @@ function listing(uploads, { status, title, open }) {
       button("Send them again", () => uploads.send(all)),
     );
   const element = h(`details.${status}`, { open }, summary, list, again);
-  function show(entries = []) {
-    all = entries;
+  function show(candidates = []) {
+    const entries = (all = candidates.filter(only));
     const listed = new Set(entries.slice(0, LISTED));
     for (const [entry, line] of rows) if (!listed.has(entry) && rows.delete(entry)) line.remove();
     for (const entry of listed) if (!rows.has(entry)) rows.set(entry, list.appendChild(row(uploads, entry)));
@@ -108,10 +116,5 @@ export function uploadResults({ watch, signal }, uploads, { subject, links } = {
     show();
   }
   watch.follow(signal, ({ collection }) => collection.subject_count, renew);
-  uploads.addEventListener(
-    "start",
-    () => requestAnimationFrame(() => element.scrollIntoView({ block: "nearest" })),
-    { signal },
-  );
   return element;
 }

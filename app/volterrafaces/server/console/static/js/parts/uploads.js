@@ -1,6 +1,8 @@
 // Sends many files. It waits out an outage, and goes on while other pages are shown.
 
 import { collectionClient, everything } from "../api.js";
+import { currentRoute } from "../routes.js";
+import { toast } from "../ui/states.js";
 
 const FILES_A_REQUEST = 8;
 const BYTES_A_REQUEST = 16e6;
@@ -62,7 +64,6 @@ class Uploads extends EventTarget {
     const entries = groups.flatMap(({ person, files }) => files.map((each) => ({ ...each, person })));
     this.entries = [...this.entries, ...entries, ...skipped.map((each) => ({ ...each, status: "skipped" }))];
     this.send(entries);
-    this.dispatchEvent(new Event("start"));
   }
 
   send(entries) {
@@ -83,10 +84,12 @@ class Uploads extends EventTarget {
 
   /** Drops every trace of people who have been deleted or merged since their files were sent. */
   async forgetTheDeleted() {
-    const known = new Set(this.entries.map(({ person }) => person?.id).filter(Boolean));
+    const idsOf = ({ person, face }) => [person?.id, face?.resembles?.subject_id];
+    const known = new Set(this.entries.flatMap(idsOf).filter(Boolean));
     if (!known.size) return;
     const present = await everything(collectionClient(this.#collection.name), "/subjects");
     for (const { id } of present) known.delete(id);
+    for (const entry of this.entries) if (known.has(entry.face?.resembles?.subject_id)) entry.face = null;
     this.#drop(({ person }) => known.has(person?.id));
   }
 
@@ -112,6 +115,7 @@ class Uploads extends EventTarget {
         .finally(() => {
           this.#sending.delete(batch);
           this.#work();
+          if (!this.busy && currentRoute().page !== this.destination.page) toast("The upload has ended.");
         });
     }
     this.dispatchEvent(new Event("change"));

@@ -5,9 +5,11 @@ import {
   confirmMerge,
   confirmMove,
   doubtedFace,
+  moveFace,
   samples,
 } from "../parts/corrections.js";
 import { button, heading, linkButton } from "../ui/controls.js";
+import { ask } from "../ui/dialog.js";
 import { fill, h, named } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
@@ -25,19 +27,35 @@ const facesOf = ({ api, to }, person, except) =>
   samples(api, person, { except, href: to("people", person.id) });
 const bold = (person) => h("strong", named(person.name));
 
-const finding = (text, pictures, ...fixes) =>
-  h("li.card.finding", h("p", text), h("div.row.samples", pictures), h("div.row", fixes));
+// Each kind of finding gives its words, its pictures and its fixes.
 
 function mislabelled(place, found, fixed) {
   const { api } = place;
   const [owner, other] = peopleOf(found);
   const move = () => confirmMove(api, found.face_id, other, () => fixed("Moved."));
-  return finding(
+  return [
     ["A face of ", bold(owner), " looks like ", bold(other), "."],
     [doubtedFace(api, found.face_id), facesOf(place, owner, found.face_id), facesOf(place, other)],
     button(h("span", "Move to ", named(other.name)), move, { tone: "primary" }),
     button("Delete the face", () => confirmFaceDeletion(api, found.face_id, () => fixed("Deleted."))),
-  );
+  ];
+}
+
+function outlier(place, found, fixed) {
+  const { api } = place;
+  const [owner] = peopleOf(found);
+  return [
+    [
+      "A face of ",
+      bold(owner),
+      " is unlike their others. If it is a stranger's, that stranger will be named.",
+    ],
+    [doubtedFace(api, found.face_id), facesOf(place, owner, found.face_id)],
+    button("Delete the face", () => confirmFaceDeletion(api, found.face_id, () => fixed("Deleted.")), {
+      tone: "primary",
+    }),
+    button("Move…", () => moveFace(api, found.face_id, owner.id, () => fixed("Moved."))),
+  ];
 }
 
 function samePerson(place, found, fixed) {
@@ -46,25 +64,43 @@ function samePerson(place, found, fixed) {
     button(h("span", "Merge into ", named(into.name)), () =>
       confirmMerge(place.api, from, into, () => fixed("Merged.")),
     );
-  return finding(
+  return [
     [bold(one), " and ", bold(other), " look like one person."],
     [facesOf(place, one), facesOf(place, other)],
     merge(other, one),
     merge(one, other),
-  );
+  ];
 }
 
 function needsPhotos(place, found) {
   const [person] = peopleOf(found);
-  return finding(
+  return [
     [bold(person), " has too few photos to be named reliably."],
     facesOf(place, person),
     linkButton("Add faces", place.to("enroll", person.id), { icon: "plus" }),
+  ];
+}
+
+function card({ api }, found, fixed, [text, pictures, ...fixes]) {
+  const words = h("p", text);
+  const dismiss = () =>
+    ask({
+      title: "Dismiss this finding?",
+      body: [words.cloneNode(true), h("p.muted", "Nothing is changed, and no later check reports it again.")],
+      verb: "Dismiss",
+      action: () => api.post(`/check/${found.id}/dismiss`).then(() => fixed("Dismissed.")),
+    });
+  return h(
+    "li.card.finding",
+    words,
+    h("div.row.samples", pictures),
+    h("div.row", fixes, button("Dismiss", dismiss)),
   );
 }
 
 const KINDS = [
   ["mislabelled", "Likely mislabelled", mislabelled, "No face looks mislabelled."],
+  ["outlier", "Unlike the rest", outlier, "No face is unlike the rest of its person's."],
   ["same_person", "One person under two names", samePerson, "Nobody seems to be enrolled twice."],
   ["needs_photos", "More photos needed", needsPhotos, "Everyone has enough photos."],
 ];
@@ -81,7 +117,7 @@ function sections(place) {
       show: (findings) =>
         h(
           "ul.stack",
-          findings.map((found) => show(place, found, fixed)),
+          findings.map((found) => card(place, found, fixed, show(place, found, fixed))),
         ),
       none: () => h("p.card.clear", icon("check"), allClear),
     }),

@@ -50,7 +50,7 @@ export function enroll(place, subject) {
   const title = subject ? ["Add faces of ", named(subject.name)] : "Enroll";
   return [
     heading(title, "One photo a person is a start. More, from other days, work better."),
-    ways,
     uploadResults(place, uploadsOf(watch.collection, toPeople), { subject, links }),
+    ways,
   ];
 }

@@ -12,7 +12,7 @@ import { fill, h, named } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { failure, loading, toast } from "../ui/states.js";
 
-const SMALL_FACE = 20;
+const SMALL_FACE = 16;
 const MAX_PHOTOS = 100;
 // Kept while the tab lives, for the way back from another page. The answers are asked for again, since a
 // person may have been renamed or erased meanwhile.
@@ -29,16 +29,19 @@ const invitation = (choose) =>
     choose,
   );
 
+function whoIsIn(faces) {
+  if (faces.length === 1) return named(caption(faces[0]));
+  return faces.length
+    ? `${faces.length} faces, ${faces.filter(({ subject }) => subject).length} named`
+    : "No face";
+}
+
 /** Each photo's name, beside who is in it. They are asked about one after another. */
 function reel(answerFor, show, signal) {
   let turn = Promise.resolve();
   return kept.shots.map((shot) => {
     const names = h("small", "…");
-    const summarise = ({ faces }) =>
-      fill(
-        names,
-        faces.length ? faces.map((face, index) => [index > 0 && ", ", named(caption(face))]) : "No face",
-      );
+    const summarise = ({ faces }) => fill(names, whoIsIn(faces));
     turn = turn.then(() => signal.aborted || answerFor(shot).then(summarise, () => fill(names, "Not read")));
     const pressed = String(shot === kept.shown);
     return h("button.shot", { "aria-pressed": pressed, onclick: () => show(shot) }, named(shot.path), names);

@@ -1,6 +1,6 @@
 // One person: their faces, and everything that can be done to them.
 
-import { confirmFaceDeletion, confirmMerge, confirmMove } from "../parts/corrections.js";
+import { confirmFaceDeletion, confirmMerge, moveFace } from "../parts/corrections.js";
 import { askForPerson } from "../parts/person-picker.js";
 import { go } from "../routes.js";
 import { button, field, heading, linkButton } from "../ui/controls.js";
@@ -65,16 +65,7 @@ function erase({ api, to, watch }, subject) {
 }
 
 function faceTile({ api }, face) {
-  async function move() {
-    const intro = h("div.row.tight", thumbnail(api, face.id), h("p.muted", "Choose whom it really shows."));
-    const owner = await askForPerson(api, {
-      title: "Move this face to…",
-      intro,
-      except: face.subject_id,
-      orNew: true,
-    });
-    if (owner) confirmMove(api, face.id, owner, () => finish("Moved."));
-  }
+  const move = () => moveFace(api, face.id, face.subject_id, () => finish("Moved."));
   const remove = () => confirmFaceDeletion(api, face.id, () => finish("Deleted."));
   return h(
     "li.tile",
@@ -89,8 +80,13 @@ function faceTile({ api }, face) {
 
 /** A page about the person in the address, who may be gone: Back leads here after a delete or a merge. */
 export async function aboutPerson(place, view) {
+  const load = () => place.api.get(`/subjects/${place.detail}`);
   try {
-    return view(place, await place.api.get(`/subjects/${place.detail}`));
+    const subject = await load();
+    // They may also be deleted elsewhere while the page is open.
+    const look = () => load().catch(({ code }) => code === "subject_not_found" && go());
+    place.watch.follow(place.signal, ({ collection }) => collection.subject_count, look);
+    return view(place, subject);
   } catch (error) {
     if (error.code !== "subject_not_found") throw error;
     const onward = linkButton("All people", place.to("people"), { tone: "primary" });

@@ -105,7 +105,12 @@ export function training(place) {
   };
   watch.follow(
     signal,
-    ({ collection }) => [collection.model_version, collection.engine, collection.erasure_pending],
+    ({ collection }) => [
+      collection.model_version,
+      collection.engine,
+      collection.false_match_rate,
+      collection.erasure_pending,
+    ],
     () => (list ? list.restart() : (list = pager(history))),
   );
   const train = button("Train now", () => trainOnce(place), { tone: "primary" });
