@@ -1,0 +1,61 @@
+"""One scene, frame by frame."""
+
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
+from typing import Any
+
+from volterrafaces.detection.choice import Search
+from volterrafaces.detection.faces import detector_for
+from volterrafaces.detection.framing import framed_faces
+from volterrafaces.imaging.decode import ImageInput, Photo, open_photo
+from volterrafaces.stores.base import Store
+from volterrafaces.video.judging import Judge
+from volterrafaces.video.scanning import Scanner
+from volterrafaces.video.sightings import Sighting
+from volterrafaces.video.tracker import Tracker
+from volterrafaces.video.visits import Progress
+
+# The largest faces of a frame that are followed.
+MAX_FACES = 32
+
+
+class Watcher:
+    """`Recognizer.watcher` makes one. Give it a scene's frames in order, from one thread at a time."""
+
+    def __init__(
+        self, judge: Judge, min_face: int | None, gate: Callable[[Photo], AbstractContextManager[Any]]
+    ) -> None:
+        self._judge, self._gate = judge, gate
+        self._search = Search(min_face, frames=True)
+        self._scanner, self._tracker = Scanner(), Tracker(judge)
+        self._revision: Hashable = None
+        self._frame = -1
+
+    def see(self, image: ImageInput, time: float, frame: int | None = None) -> Progress:
+        """`time` is in seconds, and `frame` the frame's number if some were left out.
+
+        An image that cannot be read raises, and leaves the visits as they were.
+        """
+        self._frame = self._frame + 1 if frame is None else frame
+        store, photo = self._follow_gallery(), open_photo(image)
+        with self._gate(photo):
+            faces = None
+            if not self._scanner.is_still(photo, time):
+                scanner = self._scanner.using(detector_for(store.models_dir))
+                faces = framed_faces(photo, store.framing, self._search, scanner, only_small=False)
+                scanner.settle()
+        if faces is None:
+            return self._tracker.hold(self._frame, time)
+        return self._tracker.update([Sighting(face, self._frame, time) for face in faces[:MAX_FACES]], time)
+
+    def finish(self) -> Progress:
+        """End the visits that are open."""
+        self._follow_gallery()
+        return self._tracker.finish()
+
+    def _follow_gallery(self) -> Store:
+        enrolled = self._judge.current()
+        if (revision := (enrolled.store.revision, enrolled.false_match_rate)) != self._revision:
+            self._tracker.review()
+            self._revision = revision
+        return enrolled.store
