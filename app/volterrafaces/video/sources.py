@@ -13,11 +13,10 @@ import numpy as np
 
 from volterrafaces.errors import InvalidError, UnreadableError
 from volterrafaces.imaging.decode import ImageInput
+from volterrafaces.video.visits import DEFAULT_FPS
 
 log = logging.getLogger("volterrafaces.video")
 
-# For frames that come without times.
-DEFAULT_FPS = 10.0
 _ADDRESS = re.compile(r"[a-z][a-z0-9+]*:/", re.IGNORECASE)
 _STREAM_TIMEOUT_MS = 10_000
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.5, 5.0

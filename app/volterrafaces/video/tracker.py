@@ -9,10 +9,8 @@ from volterrafaces.video.evidence import Evidence
 from volterrafaces.video.judging import LIKELY, POSSIBLE, Judge
 from volterrafaces.video.sightings import Sighting
 from volterrafaces.video.tracks import Track
-from volterrafaces.video.visits import Progress, Visit
+from volterrafaces.video.visits import GAP_SECONDS, Progress, Visit
 
-# A visit ends when its face has been out of sight for this long.
-GAP_SECONDS = 3.0
 # Each new face is compared with the tracks that are out of sight, so past this many the oldest end early.
 _MOST_UNSEEN = 64
 # From this resemblance to the frame before, a face is the same one without asking the engine.

@@ -1,0 +1,1 @@
+"""Watching a scene for a collection, and the log of its visits."""
