@@ -20,8 +20,8 @@ log = logging.getLogger("volterrafaces.video")
 _ADDRESS = re.compile(r"[a-z][a-z0-9+]*:/", re.IGNORECASE)
 _STREAM_TIMEOUT_MS = 10_000
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.5, 5.0
-# A file with damage in it goes on after this many unreadable frames in a row, at most.
-_MOST_DAMAGED = 200
+# This many unreadable frames in a row are the end.
+_MOST_DAMAGED = 1000
 
 
 class Frame(NamedTuple):
@@ -105,17 +105,13 @@ class Source:
         return capture if capture.isOpened() else None
 
     def _every_frame(self) -> Iterator[Frame]:
-        cv2, capture = _cv2(), self._capture
-        failures, latest = 0, -1.0
+        cv2, capture, latest = _cv2(), self._capture, -1.0
         try:
-            while failures <= _MOST_DAMAGED:
-                is_read, pixels = capture.read()
-                failures = 0 if is_read else failures + 1
-                if is_read:
-                    # Phones vary their rate, so the file's own times count, where it has any.
-                    stated = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-                    latest = stated if stated > latest else latest + 1 / self.fps
-                    yield Frame(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), latest)
+            while (pixels := _next_pixels(capture)) is not None:
+                # Phones vary their rate, so the file's own times count, where it has any.
+                stated = max(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, 0)
+                latest = stated if stated > latest else latest + 1 / self.fps
+                yield Frame(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), latest)
         finally:
             capture.release()
         if latest < 0:
@@ -139,8 +135,7 @@ class Source:
         capture, started, pause = self._capture, time.monotonic(), _FIRST_RETRY_SECONDS
         is_lost = False
         while not newest.closed.is_set():
-            is_read, pixels = capture.read() if capture else (False, None)
-            if is_read:
+            if capture and (pixels := _next_pixels(capture)) is not None:
                 if is_lost:
                     self._on_wait(f"Reading {self.name} again.")
                 newest.put((pixels, time.monotonic() - started))
@@ -155,6 +150,16 @@ class Source:
             capture = None if newest.closed.wait(pause) else self._open()
         if capture:
             capture.release()
+
+
+def _next_pixels(capture: Any) -> Any:
+    """BGR, or None at the end. Frames fail where a file is damaged, and until a stream's first key frame."""
+    deadline = time.monotonic() + _STREAM_TIMEOUT_MS / 1000
+    for _ in range(_MOST_DAMAGED):
+        is_read, pixels = capture.read()
+        if is_read or time.monotonic() > deadline:
+            return pixels
+    return None
 
 
 class _Newest:

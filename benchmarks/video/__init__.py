@@ -1,0 +1,1 @@
+"""Visits in video: how well they are decided, and at what cost."""
