@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import psutil
-from websockets.sync.client import connect
 
 from benchmarks.peer import Peer
 from benchmarks.video.people import Cast
@@ -18,7 +17,8 @@ from scripts.harness.api_client import Collection
 from scripts.harness.data import SHARED_DATA
 from scripts.harness.networks import network_files
 from scripts.harness.sequences import Walker, film
-from scripts.harness.servers import ADMIN_KEY, Server
+from scripts.harness.servers import Server
+from scripts.harness.sockets import open_socket
 from volterrafaces.imaging.store import encode_jpeg
 from volterrafaces.video.sources import Source
 
@@ -69,11 +69,10 @@ def speed(engine: str = "hybrid"):
         print(f"{name}: {mine:.1f} ms against {peers:.1f} ms, {peers / mine:.1f} times the frames")
 
 
-def _camera(address, frames, seconds):
+def _camera(url, collection, frames, seconds):
     """Sends 10 frames a second whatever comes back. Returns (when it was sent, its delay) for each one read."""
-    delays, started = [], time.monotonic()
-    with connect(address, compression=None, proxy=None) as socket:
-        socket.send(json.dumps({"key": ADMIN_KEY}))
+    with open_socket(url, collection) as socket:
+        delays, started = [], time.monotonic()
         for number, frame in enumerate(itertools.islice(itertools.cycle(frames), 10 * seconds)):
             socket.send(frame)
             try:
@@ -101,9 +100,9 @@ def streams(count: int = 8, minutes: float = 30, periods: int = 6):
         collection = Collection.create(server.http, framing="photos", engine="hybrid")
         for who in names[:40]:
             collection.try_enroll(who, people.images[who][0], pick="central")
-        address, process = f"ws{server.url.removeprefix('http')}{collection.path}/watch", psutil.Process(server.process.pid)
+        process = psutil.Process(server.process.pid)
         with ThreadPoolExecutor(count) as pool:
-            cameras = [pool.submit(_camera, address, loop[35 * n :] + loop[: 35 * n], seconds) for n, loop in enumerate(loops)]
+            cameras = [pool.submit(_camera, server.url, collection, loop[35 * n :] + loop[: 35 * n], seconds) for n, loop in enumerate(loops)]
             samples = [(0, sum(process.cpu_times()[:2]))]
             for _ in range(periods):
                 time.sleep(seconds / periods)

@@ -60,6 +60,11 @@ class Walker:
         region[:] = cv2.blendLinear(np.ascontiguousarray(layer[..., :3]), region.copy(), alpha, 1 - alpha)
 
 
+def walker(person, frames, *places):
+    """One of ORL's people, in their second photo."""
+    return Walker([orl_head(person, 2)], frames, *places)
+
+
 @cache
 def _walls(width, height, noise):
     rng = np.random.default_rng(0)
