@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from volterrafaces.core.types import Floats
-from volterrafaces.imaging.quality import POOR, quality_of
+from volterrafaces.imaging.quality import quality_of
 from volterrafaces.imaging.resample import to_grey, warp
-from volterrafaces.imaging.types import FoundFace
+from volterrafaces.imaging.types import POOR, FoundFace
 
 # The face's box is this many samples across in its texture, and may be off by this many between frames.
 _SIDE, _SLACK = 24, 3

@@ -1,7 +1,8 @@
 """One scene, frame by frame."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager
+from itertools import chain
 from typing import Any
 
 from volterrafaces.detection.choice import Search
@@ -13,7 +14,8 @@ from volterrafaces.video.judging import Judge
 from volterrafaces.video.scanning import Scanner
 from volterrafaces.video.sightings import Sighting
 from volterrafaces.video.tracker import Tracker
-from volterrafaces.video.visits import Progress
+from volterrafaces.video.visits import Progress, Visit
+from volterrafaces.video.sources import Frame
 
 # The largest faces of a frame that are followed.
 MAX_FACES = 32
@@ -52,6 +54,21 @@ class Watcher:
         """End the visits that are open."""
         self._follow_gallery()
         return self._tracker.finish()
+
+    def visits(
+        self,
+        frames: Iterator[Frame | None],
+        on_decision: Callable[[Visit], object] | None,
+        on_frame: Callable[[Frame, Progress], object] | None,
+    ) -> Iterator[Visit]:
+        for frame in chain(frames, [None]):
+            progress = self.see(*frame) if frame else self.finish()
+            if on_decision:
+                for visit in progress.decided:
+                    on_decision(visit)
+            if frame and on_frame:
+                on_frame(frame, progress)
+            yield from progress.ended
 
     def _follow_gallery(self) -> Store:
         enrolled = self._judge.current()
