@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from volterrafaces.gallery.results import Decision
+from volterrafaces.gallery.results import Decision, Reason
 from volterrafaces.imaging.types import Box
 from volterrafaces.schemas.fields import Input
 from volterrafaces.schemas.options import VerifyOptions
@@ -25,6 +25,7 @@ class VisitView(_Named):
 
     id: int
     decision: Decision
+    reason: Reason | None
     threshold: float = Field(description="That of the share of the rate on which the visit was decided.")
     first_frame: int
     last_frame: int

@@ -7,6 +7,7 @@ import numpy as np
 
 from volterrafaces.answers import IdentifiedFace
 from volterrafaces.engines.features import Prepared
+from volterrafaces.engines.hybrid.flaws import shared_flaw
 from volterrafaces.gallery.scores import chance_of
 from volterrafaces.imaging.types import FoundFace
 from volterrafaces.naming import identified
@@ -59,7 +60,7 @@ class Judge:
         """On the scale of `POSSIBLE`, `LIKELY` and `CERTAIN`. Both have been `read`."""
         first, second = direction_of(a), direction_of(b)
         if first is not None and second is not None:
-            return float(np.interp(first @ second, (0, *_COSINES, 1), (0, *_GRADES, 4)))
+            return float(np.interp(first @ second - shared_flaw(first[None], second[None]).item(), (0, *_COSINES, 1), (0, *_GRADES, 4)))
         surprise = -np.log(max(self._ask(lambda enrolled: _chance(enrolled, a, b)), 1e-12))
         return float(np.interp(surprise, -np.log((1, *_CHANCES, 1e-12)), (0, *_GRADES, 4)))
 

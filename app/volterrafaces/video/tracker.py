@@ -128,8 +128,8 @@ class Tracker:
     def _yield_name(self, track: Track) -> None:
         """Nobody is in one frame twice."""
         if track.is_named and not track.announced and any(_outranks(it, track.verdict) for it in track.beside):
-            names = dict.fromkeys(("subject", "subject_id", "display_name"))
-            track.verdict = replace(track.verdict, decision="ambiguous", **names)  # type: ignore[arg-type]
+            unnamed = replace(track.verdict, subject=None, subject_id=None, display_name=None)
+            track.verdict = replace(unnamed, decision="ambiguous", reason="better_face")
 
     def _progress(self, time: float) -> Progress:
         unseen = sorted((it for it in self._open if it not in self._present), key=lambda it: -it.last.time)

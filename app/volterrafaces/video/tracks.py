@@ -81,14 +81,14 @@ class Track:
     def in_frame(self) -> TrackedFace:
         verdict = self.verdict
         names = verdict.subject, verdict.subject_id, verdict.display_name
-        decision = "match" if self.is_named else "pending"
-        return TrackedFace(self.id, self.last.face.box, decision, *names, verdict.score)  # type: ignore[arg-type]
+        return TrackedFace(self.id, self.last.face.box, "match" if self.is_named else "pending", *names, verdict.score)
 
     def visit(self) -> Visit:
         verdict, best = self.verdict, self.evidence.kept[0]
         return Visit(
             id=self.id,
             decision=verdict.decision,
+            reason=verdict.reason,
             subject=verdict.subject,
             subject_id=verdict.subject_id,
             display_name=verdict.display_name,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from volterrafaces.gallery.results import Decision
+from volterrafaces.gallery.results import Decision, Reason
 from volterrafaces.imaging.types import Box, FoundFace
 
 # For frames that come without times.
@@ -22,6 +22,7 @@ class Visit:
 
     id: int
     decision: Decision
+    reason: Reason | None = field(repr=False)
     subject: str | None
     subject_id: str | None = field(repr=False)
     display_name: str | None = field(repr=False)
