@@ -70,7 +70,7 @@ def speed(engine: str = "hybrid"):
 
 
 def _camera(url, collection, frames, seconds):
-    """Sends 10 frames a second whatever comes back. Returns (when it was sent, its delay) for each one read."""
+    """Sends 10 frames a second whatever comes back. Returns the time and the delay of each one read."""
     with open_socket(url, collection) as socket:
         delays, started = [], time.monotonic()
         for number, frame in enumerate(itertools.islice(itertools.cycle(frames), 10 * seconds)):
@@ -110,8 +110,9 @@ def streams(count: int = 8, minutes: float = 30, periods: int = 6):
             delays = [pair for camera in cameras for pair in camera.result()]
     for period, ((_, before), (memory, after)) in enumerate(itertools.pairwise(samples)):
         within = [1000 * delay for sent, delay in delays if int(sent * periods / seconds) == period]
+        read = len(within) * periods / (10 * seconds * count)
         print(
-            f"Up to {minutes * (period + 1) / periods:.1f} min: {len(within) * periods / (10 * seconds * count):.0%} read, "
+            f"Up to {minutes * (period + 1) / periods:.1f} min: {read:.0%} read, "
             f"delay {statistics.median(within):.0f} ms (99%: {np.quantile(within, 0.99):.0f}), {memory} MiB, "
             f"{(after - before) * periods / seconds:.2f} cores"
         )

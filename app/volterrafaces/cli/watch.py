@@ -41,7 +41,7 @@ def watch(
 ) -> None:
     """Name the people in a video: one line as each visit ends.
 
-    The video is read here, and its frames are sent to the service. A camera or a stream is watched until Ctrl-C.
+    It is read here, and its frames are sent to the service. A camera or a stream is watched until Ctrl-C.
     """
     from volterrafaces.cli.client import connect
     from volterrafaces.video.recording import Recording

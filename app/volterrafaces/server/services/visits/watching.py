@@ -6,7 +6,7 @@ from functools import partial
 from volterrafaces.errors import InvalidError, TooLargeError, UnreadableError
 from volterrafaces.schemas.options import VerifyOptions
 from volterrafaces.schemas.visits import BurstOptions, Visits
-from volterrafaces.server.db.lookup import CollectionRef
+from volterrafaces.server.db.lookup import CollectionRef, confirm
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.recognition.questions import ask
 from volterrafaces.server.services.visits import log
@@ -49,6 +49,7 @@ def watch_burst(
     """In order of arrival. A burst that is refused leaves nothing in the log."""
     watcher, visits = _watcher(ctx, ref, options), list[Visit]()
     for number, read in enumerate(frames):
+        confirm(ctx.db, ref)
         try:
             visits += watcher.see(read(), number / options.fps).ended
         except BAD_FRAME as error:
