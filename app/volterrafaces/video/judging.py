@@ -19,8 +19,8 @@ POSSIBLE, LIKELY, CERTAIN = _GRADES = 1.0, 2.0, 3.0
 # The cosines of embeddings at those grades. Strangers reach them once in about 15, 1,000 and 300,000 pairs.
 _COSINES = 0.2, 0.36, 0.5
 # Without embeddings, the chances that strangers are as alike.
-_CHANCES = 0.3, 0.02, 0.001
-_LOOSE_RATE = 0.05
+_CHANCES = 0.3, 0.01, 0.0005
+_LOOSE_RATE = 0.02
 
 
 class Enrolled(Protocol):
@@ -53,7 +53,7 @@ class Judge:
 
     def confirm(self, face: FoundFace, subject_id: str | None) -> IdentifiedFace | None:
         """The match, if the gallery loosely bears out a name that the face is already believed to have."""
-        verdict: IdentifiedFace = self._ask(lambda enrolled: _identify(enrolled, face, _LOOSE_RATE))
+        verdict: IdentifiedFace = self._ask(lambda enrolled: _identify(enrolled, face, max(_LOOSE_RATE, enrolled.false_match_rate)))
         return verdict if verdict.subject_id == subject_id else None
 
     def likeness(self, a: FoundFace, b: FoundFace) -> float:

@@ -12,7 +12,7 @@ from volterrafaces.imaging.resample import to_grey, warp
 from volterrafaces.imaging.types import POOR, FoundFace
 
 # The face's box is this many samples across in its texture, and may be off by this many between frames.
-_SIDE, _SLACK = 24, 3
+_SIDE, _SLACK = 32, 2
 # The pixels across a face from which more add little.
 _AMPLE_SIDE = 80
 
@@ -42,7 +42,7 @@ class Sighting:
         return abs(self._centre - other._centre) <= larger and larger <= 1.7 * smaller
 
     def resemblance(self, other: "Sighting") -> float:
-        """The correlation of the two pictures: about 0.9 if nothing has changed, and 0.4 for two people."""
+        """The pictures' correlation: over 0.9 if little has changed, and about 0.3 for two people."""
         inner = other._texture[_SLACK:-_SLACK, _SLACK:-_SLACK]
         return float(cv2.matchTemplate(self._texture, inner, cv2.TM_CCOEFF_NORMED).max())
 
@@ -64,4 +64,7 @@ class Sighting:
         step = complex(a, b) / _SIDE
         view = warp(to_grey(image.pixels), complex(x, y) - step * _SLACK * (1 + 1j), step, step * 1j, side, side)
         roots = np.sqrt(view.astype(np.float32) + 4)
-        return np.asarray(cv2.GaussianBlur(roots, (0, 0), 0.7) - cv2.GaussianBlur(roots, (0, 0), 2.5))
+        fine = cv2.GaussianBlur(roots, (0, 0), 0.7) - cv2.GaussianBlur(roots, (0, 0), 1.6)
+        # At even contrast, the eyes and the mouth, which everybody has, do not outweigh the rest.
+        energy = fine * fine
+        return np.asarray(fine / np.sqrt(cv2.GaussianBlur(energy, (0, 0), 2.5) + 0.1 * energy.mean() + 1e-9))

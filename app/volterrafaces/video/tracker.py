@@ -8,13 +8,11 @@ from volterrafaces.answers import IdentifiedFace
 from volterrafaces.video.evidence import Evidence
 from volterrafaces.video.judging import LIKELY, POSSIBLE, Judge
 from volterrafaces.video.sightings import Sighting
-from volterrafaces.video.tracks import Track
+from volterrafaces.video.tracks import CONTINUOUS, Track
 from volterrafaces.video.visits import GAP_SECONDS, Progress, Visit
 
 # Each new face is compared with the tracks that are out of sight, so past this many the oldest end early.
 _MOST_UNSEEN = 64
-# From this resemblance to the frame before, a face is the same one without asking the engine.
-_CONTINUOUS = 0.75
 
 
 class Tracker:
@@ -27,8 +25,8 @@ class Tracker:
         self._present: list[Track] = []
 
     def update(self, sightings: Sequence[Sighting], time: float) -> Progress:
-        near = ((track, each) for track in self._present for each in sightings if each.is_near(track.last))
-        continued = _best_pairs(((each.resemblance(it.last), it, each) for it, each in near), _CONTINUOUS)
+        graded = ((track.continuity(each), track, each) for track in self._present for each in sightings)
+        continued = _best_pairs(graded, CONTINUOUS)
         looked = []
         for sighting, track in list(continued.items()):
             if track.wants_look(sighting):

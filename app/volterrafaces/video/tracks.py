@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 
 from volterrafaces.answers import IdentifiedFace
-from volterrafaces.video.evidence import Evidence
+from volterrafaces.video.evidence import Evidence, direction_of
 from volterrafaces.video.judging import CERTAIN, LIKELY, POSSIBLE, Judge
 from volterrafaces.video.sightings import Sighting
 from volterrafaces.video.visits import TrackedFace, Visit
 
+# From this resemblance to the frame before, a face is the same one. Blurred strangers reach 0.7.
+CONTINUOUS = 0.75
 # A picture that resembles the last look this much has nothing new to show.
 _UNCHANGED = 0.9
 # The pause between looks grows by the first with each look, up to the second, which named faces get at once.
@@ -45,6 +47,17 @@ class Track:
         self._likely_frames += face.aligned and face.confidence >= _LIKELY
         self.is_face |= face.confidence >= _SURE or self._likely_frames >= _LIKELY_FRAMES
 
+    def continuity(self, sighting: Sighting) -> float:
+        """`CONTINUOUS` or more if this is the face of the frame before, as far as is plain without the engine."""
+        if not sighting.is_near(self.last):
+            return 0.0
+        resemblance = sighting.resemblance(self.last)
+        return max(resemblance, CONTINUOUS) if self._is_vague(sighting) else resemblance
+
+    def _is_vague(self, sighting: Sighting) -> bool:
+        """Poor faces resemble little, not even themselves. With no name at stake, their place decides."""
+        return not (self.is_named or sighting.is_clear or self.look.is_clear) and sighting.is_near(self.last)
+
     def wants_look(self, sighting: Sighting) -> bool:
         """Whether the engine could learn something: who it is, or that it is still the same person."""
         if not self.is_named and sighting.worth > _BETTER * max(look.worth for look in self.evidence.kept):
@@ -58,6 +71,8 @@ class Track:
         recent = judge.likeness(face, self.look.face)
         overall = judge.likeness(face, self.verdict.found if self.is_named else self.evidence.combined())
         best = max(recent, overall)
+        if self._is_vague(sighting) and (best >= POSSIBLE or direction_of(face) is None):
+            return max(best, LIKELY)
         if not self.is_named or best < LIKELY:
             return best
         # A head that turns stays like its last look. Small steps must not lead to another person, though.
