@@ -64,7 +64,7 @@ def test_people_who_cross_keep_their_own_visits(recognizer, order):
 def test_a_name_does_not_pass_to_whoever_takes_the_same_place(engine):
     recognizer = Recognizer(engine, models_dir=network_files())
     recognizer.enroll("Ada", orl_photo((ADA, 2)))
-    frames = film([walker(ADA, range(6), MIDDLE, MIDDLE), walker(STRANGER, range(6, 12), MIDDLE, MIDDLE)])
+    frames = film([walker(ADA, range(6), MIDDLE, MIDDLE), walker(BOB, range(6, 12), MIDDLE, MIDDLE)])
     assert spans(recognizer.watch(frames)) == [(0, 5, "Ada"), (6, 11, "unknown")]
 
 

@@ -19,7 +19,7 @@ POSSIBLE, LIKELY, CERTAIN = _GRADES = 1.0, 2.0, 3.0
 # The cosines of embeddings at those grades. Strangers reach them once in about 15, 1,000 and 300,000 pairs.
 _COSINES = 0.2, 0.36, 0.5
 # Without embeddings, the chances that strangers are as alike.
-_CHANCES = 0.3, 0.01, 0.0005
+_CHANCES = 0.3, 0.003, 0.0002
 _LOOSE_RATE = 0.02
 
 

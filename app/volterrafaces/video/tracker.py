@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from volterrafaces.answers import IdentifiedFace
 from volterrafaces.video.evidence import Evidence
 from volterrafaces.video.judging import LIKELY, POSSIBLE, Judge
 from volterrafaces.video.sightings import Sighting
@@ -114,18 +113,22 @@ class Tracker:
             if other in track.beside:
                 continue
             if track.is_named and other.is_named:
-                is_same = track.verdict.subject_id == other.verdict.subject_id
+                is_same = track.shares_name_with(other)
             else:
                 is_same = other.likeness(track.look, self._judge) >= LIKELY
             if is_same:
-                kept, gone = sorted((track, other), key=lambda each: (not each.announced, each.id))
-                kept.absorb(gone)
-                self._present[self._present.index(track)] = track = kept
-                self._close(gone)
+                track = self._join(track, other)
+
+    def _join(self, *both: Track) -> Track:
+        kept, gone = sorted(both, key=lambda track: (not track.announced, track.id))
+        kept.absorb(gone)
+        self._present = [kept if track is gone else track for track in self._present]
+        self._close(gone)
+        return kept
 
     def _yield_name(self, track: Track) -> None:
         """Nobody is in one frame twice."""
-        if track.is_named and not track.announced and any(_outranks(it, track.verdict) for it in track.beside):
+        if not track.announced and any(it.shares_name_with(track) and it.verdict.score >= track.verdict.score for it in track.beside):
             unnamed = replace(track.verdict, subject=None, subject_id=None, display_name=None)
             track.verdict = replace(unnamed, decision="ambiguous", reason="better_face")
 
@@ -137,14 +140,22 @@ class Tracker:
     def _report(self, gone: list[Track]) -> Progress:
         for track in gone:
             if not track.is_named:
-                track.verdict = self._judge.identify(track.evidence.combined(), track.evidence.last_share())
-                self._yield_name(track)
+                self._conclude(track)
+        gone = [track for track in gone if track in self._open and track not in self._present]
         ending = [track for track in gone if track.is_face or track.is_named]
         decided = tuple(self._announce(it for it in self._open if it.is_named or it in ending))
         for track in gone:
             self._close(track)
         tracks = tuple(track.in_frame() for track in self._present)
         return Progress(tracks, decided, tuple(track.visit() for track in ending))
+
+    def _conclude(self, track: Track) -> None:
+        """The last decision, on all the evidence. A name may show it to be a part of another visit."""
+        track.verdict = self._judge.identify(track.evidence.combined(), track.evidence.last_share())
+        self._yield_name(track)
+        others = (other for other in self._open if other is not track and other not in track.beside)
+        if same := next((other for other in others if track.shares_name_with(other)), None):
+            self._join(track, same)
 
     @staticmethod
     def _announce(tracks: Iterable[Track]) -> Iterator[Visit]:
@@ -157,10 +168,6 @@ class Tracker:
         self._open.remove(track)
         for other in track.beside:
             other.beside.discard(track)
-
-
-def _outranks(track: Track, verdict: IdentifiedFace) -> bool:
-    return track.verdict.subject_id == verdict.subject_id and track.verdict.score >= verdict.score
 
 
 def _best_pairs(graded: Iterable[tuple[float, Track, Sighting]], least: float) -> dict[Sighting, Track]:

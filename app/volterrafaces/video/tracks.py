@@ -42,6 +42,9 @@ class Track:
     def is_named(self) -> bool:
         return self.verdict.decision == "match"
 
+    def shares_name_with(self, other: "Track") -> bool:
+        return self.is_named and self.verdict.subject_id == other.verdict.subject_id
+
     def extend(self, sighting: Sighting) -> None:
         self.last, face = sighting, sighting.face
         self._likely_frames += face.aligned and face.confidence >= _LIKELY
