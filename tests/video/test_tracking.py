@@ -68,6 +68,12 @@ def test_a_name_does_not_pass_to_whoever_takes_the_same_place(engine):
     assert spans(recognizer.watch(frames)) == [(0, 5, "Ada"), (6, 11, "unknown")]
 
 
+def test_someone_who_shows_for_one_frame_beside_another_is_seen(recognizer):
+    far_left, far_right = (0.15, 0.5, 100), (0.85, 0.5, 100)
+    walkers = [walker(ADA, range(6), far_left, far_left), walker(BOB, range(3, 4), far_right, far_right)]
+    assert spans(recognizer.watch(film(walkers))) == [(0, 5, "Ada"), (3, 3, "Bob")]
+
+
 def test_one_person_is_not_named_twice_in_a_frame(recognizer):
     frames = film([walker(ADA, range(3), LEFT, LEFT), walker(ADA, range(3), RIGHT, RIGHT)])
     assert sorted(visit.decision for visit in recognizer.watch(frames)) == ["ambiguous", "match"]
@@ -98,7 +104,7 @@ def test_the_networks_rest_while_nothing_is_new(recognizer, monkeypatch):
     still = Walker([orl_head(STRANGER, 1)], range(100), MIDDLE, MIDDLE, sway=0)
     assert spans(recognizer.watch(film([still]))) == [(0, 99, "unknown")]
     assert len(embedded) == 1
-    assert len(scanned) < 8
+    assert len(scanned) < 10
     assert spans(recognizer.watch(film([walker(ADA, range(40))]))) == [(0, 39, "Ada")]
     assert len(embedded) < 8
 

@@ -5,9 +5,6 @@ from contextlib import AbstractContextManager
 from itertools import chain
 from typing import Any
 
-from volterrafaces.detection.choice import Search
-from volterrafaces.detection.faces import detector_for
-from volterrafaces.detection.framing import framed_faces
 from volterrafaces.imaging.decode import ImageInput, Photo, open_photo
 from volterrafaces.stores.base import Store
 from volterrafaces.video.judging import Judge
@@ -28,8 +25,7 @@ class Watcher:
         self, judge: Judge, min_face: int | None, gate: Callable[[Photo], AbstractContextManager[Any]]
     ) -> None:
         self._judge, self._gate = judge, gate
-        self._search = Search(min_face, frames=True)
-        self._scanner, self._tracker = Scanner(), Tracker(judge)
+        self._scanner, self._tracker = Scanner(min_face), Tracker(judge)
         self._revision: Hashable = None
         self._frame = -1
 
@@ -41,11 +37,7 @@ class Watcher:
         self._frame = self._frame + 1 if frame is None else frame
         store, photo = self._follow_gallery(), open_photo(image)
         with self._gate(photo):
-            faces = None
-            if not self._scanner.is_still(photo, time):
-                scanner = self._scanner.using(detector_for(store.models_dir))
-                faces = framed_faces(photo, store.framing, self._search, scanner, only_small=False)
-                scanner.settle()
+            faces = self._scanner.faces(photo, time, store)
         if faces is None:
             return self._tracker.hold(self._frame, time)
         return self._tracker.update([Sighting(face, self._frame, time) for face in faces[:MAX_FACES]], time)
