@@ -18,6 +18,7 @@ def upgrade() -> None:
     _settle_framings()
     _extend_faces()
     _add_unsorted_faces()
+    _add_visits()
     _track_activations()
     _follow_the_networks()
     _label_audit_entries()
@@ -93,6 +94,24 @@ def _add_unsorted_faces() -> None:
         sa.Column("data", sa.LargeBinary(), nullable=False),
     )
     op.create_table("dismissed_faces", *_place_columns(), sa.Index(None, "collection_pk", "sha256"))
+
+
+def _add_visits() -> None:
+    op.add_column("collections", sa.Column("keep_visits_days", sa.Double()))
+    op.create_table(
+        "visits",
+        sa.Column("pk", INT, primary_key=True),
+        sa.Column("id", sa.String(36), nullable=False),
+        _owned_by("collection_pk", "collections"),
+        sa.Column("subject_pk", INT, sa.ForeignKey("subjects.pk", ondelete="CASCADE"), index=True),
+        sa.Column("unsorted_pk", INT, sa.ForeignKey("unsorted_faces.pk", ondelete="SET NULL"), index=True),
+        sa.Column("decision", sa.Text(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("started_at", TIME, nullable=False),
+        sa.Column("ended_at", TIME, nullable=False),
+        *(sa.Index(None, "collection_pk", column) for column in ("pk", "ended_at")),
+        **NEVER_REUSE_PK,
+    )
 
 
 def _track_activations() -> None:

@@ -44,6 +44,10 @@ from volterrafaces.stores.base import Store, face_conflict
 from volterrafaces.stores.memory import MemoryStore
 from volterrafaces.training.parallel import parallel_map
 from volterrafaces.training.report import Report
+from volterrafaces.video.judging import Ask, Judge
+from volterrafaces.video.sources import Frame, Frames, frames_of
+from volterrafaces.video.visits import DEFAULT_FPS, Progress, Visit
+from volterrafaces.video.watcher import Watcher
 
 # An image, or the faces that `detect` found in it.
 Probe = ImageInput | Detection
@@ -299,6 +303,32 @@ class Recognizer:
     @property
     def signer(self) -> Signer:
         return signer_for(self.store.model.engine)
+
+    def watch(
+        self,
+        frames: Frames,
+        *,
+        fps: float = DEFAULT_FPS,
+        min_face: int | None = None,
+        false_match_rate: float | None = None,
+        on_decision: Callable[[Visit], object] | None = None,
+        on_frame: Callable[[Frame, Progress], object] | None = None,
+    ) -> Iterator[Visit]:
+        """Each visit as it ends. The false-match rate holds for a whole visit, however long.
+
+        `frames` is a video file, a camera's number, a stream's address, or images at `fps`. `on_decision`
+        hears of a member as soon as they are named.
+        """
+        watcher = self.watcher(min_face=min_face, false_match_rate=false_match_rate)
+        return watcher.visits(frames_of(frames, fps), on_decision, on_frame)
+
+    def watcher(
+        self, *, min_face: int | None = None, false_match_rate: float | None = None, ask: Ask | None = None
+    ) -> Watcher:
+        """As `watch`, for a caller who hands over each frame. `ask` is for a store that is of one moment."""
+        self._rate(false_match_rate)
+        judge = Judge(ask or (lambda question: question(self)), false_match_rate)
+        return Watcher(judge, min_face, self._gate)
 
     @property
     def _memory(self) -> MemoryStore:

@@ -65,7 +65,10 @@ def speed(engine: str = "hybrid"):
     for name, make in scenes.items():
         frames = make()
         ours(frames[:10]), theirs(frames[:2])
-        mine, peers = _cpu_ms(ours, frames), _cpu_ms(theirs, [cv2.cvtColor(f, cv2.COLOR_RGB2BGR) for f in frames[::4]])
+        mine, peers = (
+            _cpu_ms(ours, frames),
+            _cpu_ms(theirs, [cv2.cvtColor(f, cv2.COLOR_RGB2BGR) for f in frames[::4]]),
+        )
         print(f"{name}: {mine:.1f} ms against {peers:.1f} ms, {peers / mine:.1f} times the frames")
 
 
@@ -93,7 +96,11 @@ def streams(count: int = 8, minutes: float = 30, periods: int = 6):
     names = list(people.images)
     empty = [encode_jpeg(frame) for frame in film([], 40, SIZE)]
     loops = [
-        [frame for who in (names[n], names[-1 - n]) for frame in [*map(encode_jpeg, _walk(people, people.images[who][1:])), *empty]]
+        [
+            frame
+            for who in (names[n], names[-1 - n])
+            for frame in [*map(encode_jpeg, _walk(people, people.images[who][1:])), *empty]
+        ]
         for n in range(count)
     ]
     with tempfile.TemporaryDirectory() as folder, Server(folder, models_dir=network_files()) as server:
@@ -102,7 +109,10 @@ def streams(count: int = 8, minutes: float = 30, periods: int = 6):
             collection.try_enroll(who, people.images[who][0], pick="central")
         process = psutil.Process(server.process.pid)
         with ThreadPoolExecutor(count) as pool:
-            cameras = [pool.submit(_camera, server.url, collection, loop[35 * n :] + loop[: 35 * n], seconds) for n, loop in enumerate(loops)]
+            cameras = [
+                pool.submit(_camera, server.url, collection, loop[35 * n :] + loop[: 35 * n], seconds)
+                for n, loop in enumerate(loops)
+            ]
             samples = [(0, sum(process.cpu_times()[:2]))]
             for _ in range(periods):
                 time.sleep(seconds / periods)

@@ -40,7 +40,8 @@ def members(cast: str = "lfw", engine: str = "hybrid", frames: int = 20, hold: i
                 "named, and no other visit": named == [who] and len(visits) == 1,
                 "named wrongly": bool(set(named) - {who}),
                 "named by the best frame alone": bool(best) and names_them(scene[best.best_frame]),
-                "missed, though some frame alone names them": who not in named and any(map(names_them, scene)),
+                "missed, though some frame alone names them": who not in named
+                and any(map(names_them, scene)),
             }
         )
         delays += [visit.last_frame + 1 for visit in decided if visit.subject == who][:1]
@@ -87,7 +88,10 @@ def crossings(cast: str = "lfw", engine: str = "hybrid", pairs: int = 30):
         left, right, middle = (0.2, 0.5, 130), (0.8, 0.5, 130), (0.5, 0.5, 150)
         scenes = {
             "crossing": [Walker(heads[0], range(24), left, right), Walker(heads[1], range(24), right, left)],
-            "swap": [Walker(each, range(n, n + 8), middle, middle, sway=0) for each, n in zip(heads, (0, 8), strict=True)],
+            "swap": [
+                Walker(each, range(n, n + 8), middle, middle, sway=0)
+                for each, n in zip(heads, (0, 8), strict=True)
+            ],
         }
         for kind, walkers in scenes.items():
             frames = film(walkers[:: 1 if number % 2 else -1])
@@ -100,7 +104,9 @@ def _follow(recognizer, frames, name, member, stranger):
     watcher, visits, passed = recognizer.watcher(), [], False
 
     def distance(walker, box, number):
-        return abs(walker.place(number)[0] * 320 - box.x - box.width / 2) if number in walker.frames else np.inf
+        return (
+            abs(walker.place(number)[0] * 320 - box.x - box.width / 2) if number in walker.frames else np.inf
+        )
 
     for number, frame in enumerate(frames):
         progress = watcher.see(frame, number / 10)
@@ -110,7 +116,12 @@ def _follow(recognizer, frames, name, member, stranger):
             is_strangers = distance(stranger, track.box, number) + 25 < distance(member, track.box, number)
             passed |= is_strangers and track.subject == name
     subjects = [visit.subject for visit in (*visits, *watcher.finish().ended)]
-    return {"scenes": 1, "two visits": len(subjects) == 2, "named once": subjects.count(name) == 1, "name passed": passed}
+    return {
+        "scenes": 1,
+        "two visits": len(subjects) == 2,
+        "named once": subjects.count(name) == 1,
+        "name passed": passed,
+    }
 
 
 def clips(engine: str = "hybrid"):
@@ -119,5 +130,7 @@ def clips(engine: str = "hybrid"):
     for name, clip in {"man": "asl-yes.mkv", "woman": "asl-book.mkv"}.items():
         recognizer.enroll(name, next(iter(Source(folder / clip))).image, pick="largest")
     for clip in sorted(folder.glob("*.*")):
-        visits = [f"{it.subject or it.decision} {it.first_frame}-{it.last_frame}" for it in recognizer.watch(clip)]
+        visits = [
+            f"{it.subject or it.decision} {it.first_frame}-{it.last_frame}" for it in recognizer.watch(clip)
+        ]
         print(f"{clip.name}: {', '.join(visits) or 'nobody'}")

@@ -39,7 +39,9 @@ class Cast:
 
     def heads(self, images):
         pixels = [open_photo(image).pixels() for image in images]
-        return [head(each, (0.55, 0.55), (0.25, 0.44)) if self.name == "yale" else head(each) for each in pixels]
+        return [
+            head(each, (0.55, 0.55), (0.25, 0.44)) if self.name == "yale" else head(each) for each in pixels
+        ]
 
     def visit(self, images, count, rng, hold=5):
         """`count` frames of one person, whose image changes every `hold` frames."""

@@ -90,6 +90,9 @@ class Collection:
     def identify(self, image, **params):
         return ok(self.post("/identify", content=image, params=params))
 
+    def watch(self, frames, **params):
+        return self.post("/visits", files=[("file", ("frame", each)) for each in frames], params=params)
+
     def face(self, image, **params):
         """The answer for the largest face."""
         return self.identify(image, **params)["faces"][0]

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -34,6 +35,15 @@ def tour_questions(client):
     assert len(client.detect(probe)) == 1
     assert client.explain(probe).startswith(b"\x89PNG")
     assert client.preview(probe).jpeg.startswith(b"\xff\xd8")
+
+
+def tour_visits(client):
+    client.collections.update(client.collection, keep_visits_days=1)
+    (visit,) = client.visits.among([orl_photo((5, 1))])
+    since = datetime.now() - timedelta(hours=1)
+    assert [each.subject for each in client.visits.where(subject_id=visit.subject_id, since=since)] == ["Ada"]
+    client.visits.erase()
+    assert not client.visits
 
 
 def tour_training(client):
@@ -92,6 +102,7 @@ def test_every_route_has_a_method(sqlite_server, tmp_path):
         assert "tour" in [each.name for each in client.collections]
         tour_people(client)
         tour_questions(client)
+        tour_visits(client)
         tour_training(client)
         tour_archives(client, tmp_path)
         tour_sorting(client)

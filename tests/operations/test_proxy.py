@@ -16,6 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from scripts.harness.api_client import Collection, ok, refused
 from scripts.harness.servers import Server, free_port, wait_for
+from scripts.harness.sockets import answers_to, open_socket
 from scripts.harness.synthetic import face, populate
 from tests.needs import require
 
@@ -50,6 +51,14 @@ def proxy(behind):
             yield httpx.Client(base_url=url, headers=behind.http.headers, timeout=120, trust_env=False)
         finally:
             process.terminate()
+
+
+def test_a_socket_works_under_the_sub_path(proxy):
+    wait_for(lambda: proxy.get("/readyz").is_success)
+    collection = Collection.create(proxy)
+    populate(collection, range(3))
+    with open_socket(proxy.base_url, collection) as socket:
+        assert len(answers_to(socket, face(1, 9))[-1]["tracks"]) == 1
 
 
 def test_the_api_and_its_locations_work_under_the_sub_path(proxy):

@@ -15,6 +15,6 @@ def service(tmp_path_factory):
 @pytest.fixture
 def door(service):
     """A collection that knows Ada, who is ORL's person 5."""
-    collection = Collection.create(service.http, framing="photos")
+    collection = Collection.create(service.http, framing="photos", engine="hybrid")
     collection.enroll("Ada", orl_photo((5, 1)))
     return collection

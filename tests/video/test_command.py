@@ -53,7 +53,10 @@ def test_events_and_an_annotated_video(service, door, video, tmp_path):
         "0.5 s decided match Ada",
         "0.5 s for 0.9 s match Ada",
     ]
-    blue = [(np.abs(frame.image - np.array(BLUE)).sum(axis=2) < 60).sum() > 100 for frame in Source(tmp_path / "named.mp4")]
+    blue = [
+        (np.abs(frame.image - np.array(BLUE)).sum(axis=2) < 60).sum() > 100
+        for frame in Source(tmp_path / "named.mp4")
+    ]
     assert blue == [5 <= number < 15 for number in range(55)]
 
 
@@ -65,9 +68,12 @@ def test_failures_name_their_cause(service, door, video):
 
 def test_a_visit_carries_on_across_a_restart_of_the_service(tmp_path):
     with Server(tmp_path, "--no-trainer", models_dir=network_files()) as server:
-        door, decided = Collection.create(server.http, framing="photos"), []
+        door, decided = Collection.create(server.http, framing="photos", engine="hybrid"), []
         door.enroll("Ada", orl_photo((5, 1)))
-        walkers = [walker(5, range(50), (0.25, 0.5, 130), (0.25, 0.5, 140)), walker(12, range(35, 38), *[(0.75, 0.5, 130)] * 2)]
+        walkers = [
+            walker(5, range(50), (0.25, 0.5, 130), (0.25, 0.5, 140)),
+            walker(12, range(35, 38), *[(0.75, 0.5, 130)] * 2),
+        ]
 
         def restart(_, answer):
             if answer.frame == 42:

@@ -21,7 +21,10 @@ def door(server):
 def stored(server, door):
     """The rows of visits and of unsorted faces, whether or not they are listed."""
     count = "SELECT count(*) FROM {} WHERE collection_pk = (SELECT pk FROM collections WHERE name = :name)"
-    return [sql(server.database_url, count.format(table), name=door.name)[0][0] for table in ("visits", "unsorted_faces")]
+    return [
+        sql(server.database_url, count.format(table), name=door.name)[0][0]
+        for table in ("visits", "unsorted_faces")
+    ]
 
 
 def visit(door, *images):

@@ -37,7 +37,7 @@ def test_a_burst_has_one_answer_for_each_person(door):
 
 
 def test_a_burst_says_what_is_wrong_with_it(door):
-    assert refused(door.watch([ADA, b"text"]), 415, "unsupported_format")["frame"] == 1
+    assert refused(door.watch([ADA, b"text"]), 415, "not_an_image")["frame"] == 1
     refused(door.watch([ADA], false_match_rate=0.3), 422, "rate_too_loose")
     refused(door.watch([b"x"] * 1001), 400, "malformed_request")
 

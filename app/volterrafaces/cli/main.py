@@ -17,6 +17,7 @@ from volterrafaces.cli.models import models
 from volterrafaces.cli.sort import sort
 from volterrafaces.cli.terminal import Exit, say, warn
 from volterrafaces.cli.train import train
+from volterrafaces.cli.watch import watch
 from volterrafaces.errors import ProductError
 
 _HELP = """Enroll faces and identify them.
@@ -42,7 +43,7 @@ cli = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (service.serve, enroll, sort, train, check, identify, keys.console, archives.export):
+for command in (service.serve, enroll, sort, train, check, identify, watch, keys.console, archives.export):
     cli.command()(command)
 cli.command("import")(archives.import_)
 for local_command in (evaluate, service.worker, service.migrate, service.backup):

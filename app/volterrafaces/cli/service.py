@@ -45,6 +45,7 @@ def serve(
     """Migrate, then run the API, the console and a training worker."""
     import uvicorn
 
+    from volterrafaces.server.api.bodies import ONE_IMAGE
     from volterrafaces.server.config import load_settings
     from volterrafaces.server.logs import configure_logs
     from volterrafaces.server.worker.supervisor import supervised_worker
@@ -84,7 +85,10 @@ def serve(
             workers=workers,
             root_path=settings.root_path,
             http="volterrafaces.server.connections:Connection",
-            ws="none",
+            ws="volterrafaces.server.connections:SocketConnection",
+            ws_max_size=ONE_IMAGE,
+            # Frames are compressed already.
+            ws_per_message_deflate=False,
             log_config=None,
             access_log=False,
             server_header=False,

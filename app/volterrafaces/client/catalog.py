@@ -29,6 +29,7 @@ class CollectionSettings(TypedDict, total=False):
     framing: Framing
     auto_train: bool
     false_match_rate: float
+    keep_visits_days: float | None
 
 
 class SubjectDetails(TypedDict, total=False):

@@ -1,7 +1,7 @@
 """`Client`: what a `Recognizer` does, asked of a running service."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,6 +14,7 @@ from volterrafaces.client.images import file_of, question
 from volterrafaces.client.listing import Listing
 from volterrafaces.client.sorting import Unsorted
 from volterrafaces.client.training import Findings, Models, Trainings, raise_if_unsuccessful
+from volterrafaces.client.visits import Visits
 from volterrafaces.detection.choice import Pick
 from volterrafaces.errors import InvalidError, NotFoundError
 from volterrafaces.gallery.results import FindingKind
@@ -26,10 +27,14 @@ from volterrafaces.schemas.recognition import Comparison, Preview, VerifiedFace
 from volterrafaces.schemas.sorting import AlikeFace, SearchResult, UnsortedView
 from volterrafaces.schemas.subjects import SubjectView
 from volterrafaces.schemas.trainings import FindingView, ModelView, TrainingView
+from volterrafaces.schemas.visits import KeptVisit, VisitView
 from volterrafaces.training.report import Report
+from volterrafaces.video.visits import DEFAULT_FPS
 
 if TYPE_CHECKING:
+    from volterrafaces.client.watching import OnDecision, OnFrame
     from volterrafaces.imaging.decode import ImageInput
+    from volterrafaces.video.sources import Frames
 
 log = logging.getLogger("volterrafaces.client")
 
@@ -66,6 +71,7 @@ class Client:
         self.subjects = Subjects(connection, SubjectView, f"{path}/subjects")
         self.faces = Faces(connection, FaceView, f"{path}/faces")
         self.unsorted = Unsorted(connection, UnsortedView, f"{path}/unsorted")
+        self.visits = Visits(connection, KeptVisit, f"{path}/visits")
         self.trainings = Trainings(connection, TrainingView, f"{path}/trainings")
         self.models = Models(connection, ModelView, f"{path}/models")
         self.archives = Archives(connection, path)
@@ -184,6 +190,22 @@ class Client:
             yield self.identify(
                 image, top_k=top_k, explain=explain, min_face=min_face, false_match_rate=false_match_rate
             )
+
+    def watch(
+        self,
+        frames: "Frames",
+        *,
+        fps: float = DEFAULT_FPS,
+        min_face: int | None = None,
+        false_match_rate: float | None = None,
+        on_decision: "OnDecision | None" = None,
+        on_frame: "OnFrame | None" = None,
+    ) -> Generator[VisitView, None, None]:
+        """Each visit as it ends, as from `Recognizer.watch`. The video is read here, and its frames sent."""
+        from volterrafaces.client.watching import Watch
+
+        options = given(min_face=min_face, false_match_rate=false_match_rate)
+        return Watch(self.connection, self._path, options, on_decision).visits(frames, fps, on_frame)
 
     def explain(
         self,

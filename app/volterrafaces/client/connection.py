@@ -40,6 +40,10 @@ def is_loopback(url: httpx.URL) -> bool:
         return url.host == "localhost"
 
 
+def error_of(status: int, code: str, detail: str, /, **extra: Any) -> ProductError:
+    return _ERRORS.get(status, ProductError)(code, detail, status=status, **extra)
+
+
 def given(**values: Any) -> dict[str, Any]:
     """Without those that are None, so that the service's defaults apply."""
     return {name: value for name, value in values.items() if value is not None}
@@ -52,7 +56,7 @@ class Connection:
         self.url, self.key = parse_url(url), key.strip()
         if not (self.key and self.key.isprintable()):
             raise UnauthenticatedError("invalid_key", "The key is blank or holds control characters.")
-        self._patience, self._on_wait = patience, on_wait
+        self.patience, self.on_wait = patience, on_wait
         self.http = httpx.Client(
             base_url=self.url,
             headers={b"Authorization": f"Bearer {self.key}".encode()},
@@ -92,11 +96,11 @@ class Connection:
         waited = 0
         while True:
             response = self.http.send(self.http.build_request(method, path, **options), stream=True)
-            if response.status_code != 503 or waited >= self._patience:
+            if response.status_code != 503 or waited >= self.patience:
                 return response
             cause = self._failure(response)
             if not waited:
-                self._on_wait(f"{cause} Trying again for up to {self._patience:g} seconds.")
+                self.on_wait(f"{cause} Trying again for up to {self.patience:g} seconds.")
             asked = response.headers.get("retry-after", "")
             pause = min(max(int(asked), 1), 10) if asked.isdecimal() else 2
             time.sleep(pause)
@@ -110,8 +114,7 @@ class Connection:
         problem = self._parsed(Problem, body)
         if problem.code == "route_not_found":
             return UnreachableError(problem.code, f"{self.url} has no such route. Check the URL's path.")
-        kind = _ERRORS.get(status, ProductError)
-        return kind(problem.code, problem.detail, status=status, **problem.model_extra or {})
+        return error_of(status, problem.code, problem.detail, **problem.model_extra or {})
 
     def _parsed(self, kind: type[Reply], body: bytes) -> Reply:
         try:

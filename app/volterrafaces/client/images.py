@@ -23,6 +23,15 @@ def file_of(image: "ImageInput") -> bytes:
     return data
 
 
+def frame_of(image: "ImageInput") -> bytes:
+    """As `file_of`, but pixels go as a JPEG, which is several times quicker to make and to read."""
+    from volterrafaces.imaging.decode import open_photo
+    from volterrafaces.imaging.store import encode_jpeg
+
+    is_file = isinstance(image, bytes | bytearray | memoryview | str | os.PathLike)
+    return file_of(image) if is_file else encode_jpeg(open_photo(image).pixels())
+
+
 def question(image: "ImageInput", **params: Any) -> dict[str, Any]:
     """The options of a request about one image."""
     return {"content": file_of(image), "params": given(**params)}

@@ -2,11 +2,12 @@
 
 import itertools
 import json
+import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import TypeAdapter
 from websockets.exceptions import ConnectionClosed, WebSocketException
@@ -16,7 +17,7 @@ from volterrafaces.client.connection import Connection, UnreachableError, error_
 from volterrafaces.client.images import frame_of
 from volterrafaces.errors import UnavailableError
 from volterrafaces.schemas.visits import Failure, FrameRead, Message, VisitEvent, VisitView
-from volterrafaces.video.sources import Frame
+from volterrafaces.video.sources import Frame, Frames, Source, frames_of, opened
 from volterrafaces.video.visits import GAP_SECONDS
 
 OnFrame = Callable[[Frame, FrameRead], object]
@@ -41,10 +42,10 @@ class Watch:
     """
 
     def __init__(
-        self, connection: Connection, path: str, options: dict[str, Any], patience: float, on_decision: OnDecision | None
+        self, connection: Connection, path: str, options: dict[str, Any], on_decision: OnDecision | None
     ) -> None:
         self._connection, self._path, self._options = connection, path, options
-        self._patience, self._on_decision = patience, on_decision
+        self._patience, self._on_decision = connection.patience, on_decision
         self._socket: ClientConnection | None = None
         self._has_connected = False
         self._recent: deque[_Sent] = deque(maxlen=_MOST_REPLAYED)
@@ -54,9 +55,12 @@ class Watch:
         # Each socket counts its visits from 1.
         self._ids_before = self._last_id = 0
 
-    def visits(self, frames: Iterator[Frame | None], on_frame: OnFrame | None) -> Iterator[VisitView]:
+    def visits(self, given: Frames, fps: float, on_frame: OnFrame | None) -> Generator[VisitView, None, None]:
         """Ctrl-C ends the open visits before it is raised."""
-        with closing(self):
+        source = opened(given, self._connection.on_wait)
+        if isinstance(source, Source) and source.is_live:
+            self._patience = math.inf
+        with closing(self), closing(frames_of(source, fps)) as frames:
             try:
                 for number, frame in _numbered(frames):
                     if frame is None:
@@ -120,7 +124,7 @@ class Watch:
         address = f"ws{str(url).removeprefix('http').rstrip('/')}{self._path}/watch"
         try:
             # A proxy from the environment would carry the key and the faces off the machine.
-            proxy = None if is_loopback(url) else True
+            proxy: Literal[True] | None = None if is_loopback(url) else True
             self._socket = connect(address, compression=None, proxy=proxy, close_timeout=1).__enter__()
         except (OSError, WebSocketException) as error:
             detail = f"Cannot reach the service at {url} ({error}). Is `volterrafaces serve` running?"
@@ -164,10 +168,14 @@ class Watch:
             except (ConnectionClosed, TimeoutError):
                 if until_closed and self._socket.close_code == 1000:
                     return None
-                raise UnreachableError("connection_lost", f"The connection to {self._connection.url} broke off.") from None
+                raise UnreachableError(
+                    "connection_lost", f"The connection to {self._connection.url} broke off."
+                ) from None
             if isinstance(message, Failure):
                 where = "" if message.frame is None else f"Frame {message.frame}: "
-                raise error_of(503 if message.status == 408 else message.status, message.code, where + message.detail)
+                raise error_of(
+                    503 if message.status == 408 else message.status, message.code, where + message.detail
+                )
             if not isinstance(message, VisitEvent):
                 return message
             self._note(message)

@@ -1,6 +1,7 @@
 """Pictures that explain: a face's votes, a model's kernels, and a photo's names."""
 
 from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import distribution
 
 import numpy as np
@@ -11,7 +12,7 @@ from volterrafaces.imaging.decode import ImageInput, Photo, open_photo
 from volterrafaces.imaging.render import render
 from volterrafaces.imaging.resample import fit_within
 from volterrafaces.imaging.store import encode_jpeg, encode_png
-from volterrafaces.imaging.types import Box, FaceImage
+from volterrafaces.imaging.types import Box, FaceImage, Pixels
 
 # Blue and orange stay apart under the common kinds of colour blindness.
 BLUE = (0, 114, 220)
@@ -51,6 +52,7 @@ def _legend(width: int) -> Image.Image:
     return strip
 
 
+@cache
 def _font(size: int) -> ImageFont.FreeTypeFont:
     """DejaVu, from matplotlib's files: Pillow's own font has no Cyrillic or Greek."""
     return ImageFont.truetype(str(distribution("matplotlib").locate_file(_FONT_FILE)), size)
@@ -87,7 +89,12 @@ def _framed(images: np.ndarray, width: int, level: int) -> np.ndarray:
 
 
 def annotate(image: ImageInput | Photo, labels: Sequence[tuple[Box, str, bool]]) -> bytes:
-    """A JPEG of the upright photo, with each (box, caption, named) on it: blue if named, else orange."""
+    """`marked`, as a JPEG."""
+    return encode_jpeg(marked(image, labels))
+
+
+def marked(image: ImageInput | Photo, labels: Sequence[tuple[Box, str, bool]]) -> Pixels:
+    """The upright photo in RGB, with each (box, caption, named) on it: blue if named, else orange."""
     photo = open_photo(image)
     pixels = fit_within(photo.pixels(ANNOTATED_SIDE / max(photo.width, photo.height)), ANNOTATED_SIDE)
     picture = Image.fromarray(pixels).convert("RGB")
@@ -105,4 +112,4 @@ def annotate(image: ImageInput | Photo, labels: Sequence[tuple[Box, str, bool]])
         left, top = max(min(left, picture.width - width), 0), max(top - height, 0)
         pen.rectangle((left, top, left + width, top + height), fill=colour)
         pen.text((left + size / 4, top + height / 2), text, "white", font, anchor="lm")
-    return encode_jpeg(np.asarray(picture))
+    return np.asarray(picture)

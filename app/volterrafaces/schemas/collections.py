@@ -10,9 +10,16 @@ from volterrafaces.imaging.types import Framing
 from volterrafaces.schemas.fields import CollectionName, EngineOptions, Input, Rate
 
 FramingChoice = Annotated[Framing | None, AfterValidator(lambda given: given or "photos")]
+KeepVisitsDays = Annotated[
+    float | None,
+    Field(ge=0, le=3650, description="How long visits and strangers' faces are kept. Null or 0 keeps none."),
+    AfterValidator(lambda given: given or None),
+]
 
 
-class CollectionCreate(Input):
+class CollectionSettings(Input):
+    """Those that an export holds."""
+
     name: CollectionName
     engine: EngineName | None = Field(
         default=None,
@@ -25,6 +32,10 @@ class CollectionCreate(Input):
     false_match_rate: Rate | None = Field(default=None, description="By default, that of the engine.")
 
 
+class CollectionCreate(CollectionSettings):
+    keep_visits_days: KeepVisitsDays = None
+
+
 class CollectionUpdate(Input):
     """Fields that are left out keep their values."""
 
@@ -33,6 +44,7 @@ class CollectionUpdate(Input):
     framing: FramingChoice = Field(default="photos", description="Can change only while there are no faces.")
     auto_train: bool = True
     false_match_rate: Rate = 0.01
+    keep_visits_days: KeepVisitsDays = None
 
 
 class CollectionView(BaseModel):
@@ -46,6 +58,7 @@ class CollectionView(BaseModel):
     framing: Framing
     auto_train: bool
     false_match_rate: float
+    keep_visits_days: float | None
     created_at: datetime
     subject_count: int
     face_count: int

@@ -56,7 +56,9 @@ class KeptVisit(_Named):
 
 class VisitFilter(Window):
     subject_id: str | None = None
-    since: datetime | None = Field(default=None, description="Visits that ended then or later. UTC unless given.")
+    since: datetime | None = Field(
+        default=None, description="Visits that ended then or later. UTC unless given."
+    )
 
 
 class Hello(VerifyOptions):

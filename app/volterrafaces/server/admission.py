@@ -39,6 +39,9 @@ class Admission:
         self._keyless = capacity.keyless
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket" and not _path(scope).startswith("/v1/"):
+            # The console's static files would take it for a fault of their own.
+            return await send({"type": "websocket.close"})
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         offered = Headers(scope=scope).get("x-request-id", "")

@@ -27,6 +27,7 @@ from volterrafaces.server.api.routes import (
     sorting,
     subjects,
     trainings,
+    visits,
 )
 from volterrafaces.server.config import load_settings
 from volterrafaces.server.console import add_console
@@ -39,6 +40,7 @@ _ROUTERS = (
     faces.router,
     subjects.router,
     sorting.router,
+    visits.router,
     trainings.router,
     models.router,
     archives.router,
@@ -83,6 +85,7 @@ def create_app() -> FastAPI:
     app.state.refresher = Refresher(app.state.context)
     for router in _ROUTERS:
         app.include_router(router, responses=PROBLEMS)
+    app.include_router(visits.socket_router)
     app.include_router(compreface.router)
     add_console(app)
     add_problem_handlers(app)

@@ -1,17 +1,21 @@
-"""Uvicorn's HTTP connections, with an end for clients that never finish their headers or stop reading."""
+"""Uvicorn's connections, with an end for clients that never finish their headers or stop reading."""
 
 import asyncio
+import math
 import socket
 from contextlib import suppress
 from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from volterrafaces.server.api.pace import SLOWEST_BYTES_A_SECOND
 from volterrafaces.server.config import Settings
 
 # The kernel would take megabytes, and hide a slow reader's progress for minutes.
 _UNSENT_IN_KERNEL_BYTES = 64 << 10
+# A WebSocket's handshake, and its first message, which holds the key.
+_BYTES_WITHOUT_KEY = 512 << 10
 
 
 class Connection(HttpToolsProtocol):
@@ -71,6 +75,34 @@ class Connection(HttpToolsProtocol):
                 self._expect_progress()
 
         self._progress_due = self.loop.call_later(seconds, check)
+
+
+class SocketConnection(WebSocketsSansIOProtocol):
+    """A WebSocket that cannot fill the memory before it has shown a key, nor by leaving answers unread."""
+
+    _allowance: float = _BYTES_WITHOUT_KEY
+    _reading_due: asyncio.TimerHandle | None = None
+
+    def data_received(self, data: bytes) -> None:
+        self._allowance -= len(data)
+        super().data_received(data)
+        if self._allowance < 0:
+            self.transport.abort()
+
+    def send_receive_event_to_app(self) -> None:
+        self._allowance = math.inf
+        super().send_receive_event_to_app()
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self.transport.pause_reading()
+        patience = self.app_state["settings"].patience_seconds
+        self._reading_due = self.loop.call_later(patience, self.transport.abort)
+
+    def resume_writing(self) -> None:
+        _cancel(self._reading_due)
+        self.transport.resume_reading()
+        super().resume_writing()
 
 
 def _cancel(timer: asyncio.TimerHandle | None) -> None:

@@ -1,7 +1,7 @@
 """What a `Recognizer` needs of the place that keeps the faces: its own memory, or the service's database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
@@ -40,6 +40,11 @@ class Store(ABC):
     @abstractmethod
     def warning(self) -> str | None:
         """Why the answers are weaker than the gallery's owner expects, if they are."""
+
+    @property
+    @abstractmethod
+    def revision(self) -> Hashable:
+        """Changes with anything that may change an answer."""
 
     @abstractmethod
     def gallery(self) -> AbstractContextManager[Gallery]:

@@ -1,7 +1,7 @@
 """A library user's faces and model, in memory."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import RLock
@@ -99,6 +99,10 @@ class MemoryStore(Store):
     @property
     def warning(self) -> str | None:
         return fallback_warning(self.models_dir, self.engine.name) if self.engine.needs_networks else None
+
+    @property
+    def revision(self) -> Hashable:
+        return self._last_key, len(self.faces), self.version
 
     @contextmanager
     def gallery(self) -> Iterator[Gallery]:

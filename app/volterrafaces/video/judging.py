@@ -53,14 +53,22 @@ class Judge:
 
     def confirm(self, face: FoundFace, subject_id: str | None) -> IdentifiedFace | None:
         """The match, if the gallery loosely bears out a name that the face is already believed to have."""
-        verdict: IdentifiedFace = self._ask(lambda enrolled: _identify(enrolled, face, max(_LOOSE_RATE, enrolled.false_match_rate)))
+        verdict: IdentifiedFace = self._ask(
+            lambda enrolled: _identify(enrolled, face, max(_LOOSE_RATE, enrolled.false_match_rate))
+        )
         return verdict if verdict.subject_id == subject_id else None
 
     def likeness(self, a: FoundFace, b: FoundFace) -> float:
         """On the scale of `POSSIBLE`, `LIKELY` and `CERTAIN`. Both have been `read`."""
         first, second = direction_of(a), direction_of(b)
         if first is not None and second is not None:
-            return float(np.interp(first @ second - shared_flaw(first[None], second[None]).item(), (0, *_COSINES, 1), (0, *_GRADES, 4)))
+            return float(
+                np.interp(
+                    first @ second - shared_flaw(first[None], second[None]).item(),
+                    (0, *_COSINES, 1),
+                    (0, *_GRADES, 4),
+                )
+            )
         surprise = -np.log(max(self._ask(lambda enrolled: _chance(enrolled, a, b)), 1e-12))
         return float(np.interp(surprise, -np.log((1, *_CHANCES, 1e-12)), (0, *_GRADES, 4)))
 

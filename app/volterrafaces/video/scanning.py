@@ -88,7 +88,7 @@ class Scanner:
             centre, reach = square.centre * scale, _REACH * square.size * scale
             top, left = (max(round(middle - reach), 0) for middle in (centre.imag, centre.real))
             elsewhere[top:, left : max(round(centre.real + reach), 0)] = False
-        return np.count_nonzero(elsewhere)
+        return int(np.count_nonzero(elsewhere))
 
 
 def _blocks(photo: Photo, whole: bool) -> Pixels:

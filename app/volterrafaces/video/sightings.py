@@ -62,7 +62,9 @@ class Sighting:
         height, width = image.pixels.shape[:2]
         a, b, x, y = image.alignment or (min(width, height), 0, 0, 0)
         step = complex(a, b) / _SIDE
-        view = warp(to_grey(image.pixels), complex(x, y) - step * _SLACK * (1 + 1j), step, step * 1j, side, side)
+        view = warp(
+            to_grey(image.pixels), complex(x, y) - step * _SLACK * (1 + 1j), step, step * 1j, side, side
+        )
         roots = np.sqrt(view.astype(np.float32) + 4)
         fine = cv2.GaussianBlur(roots, (0, 0), 0.7) - cv2.GaussianBlur(roots, (0, 0), 1.6)
         # At even contrast, the eyes and the mouth, which everybody has, do not outweigh the rest.

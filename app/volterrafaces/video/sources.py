@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,20 +32,23 @@ class Frame(NamedTuple):
 
 
 # A file, a camera's number or a stream's address; or images, with or without their times.
-Frames = str | os.PathLike[str] | int | Iterable[ImageInput | Frame]
+Frames = str | os.PathLike[str] | int | Iterable[ImageInput | Frame | None]
 
 
-def frames_of(frames: Frames, fps: float = DEFAULT_FPS) -> Iterator[Frame | None]:
+def opened(
+    frames: Frames, on_wait: Callable[[str], object] = log.warning
+) -> Iterable[ImageInput | Frame | None]:
+    return Source(frames, on_wait) if isinstance(frames, str | os.PathLike | int) else frames
+
+
+def frames_of(frames: Frames, fps: float) -> Generator[Frame | None, None, None]:
     """None stands for a break in a live source, which ends its visits."""
     if not fps > 0:
         raise InvalidError("invalid_request", "`fps` must be above 0.")
-    if isinstance(frames, str | os.PathLike | int):
-        frames = Source(frames)
-    if isinstance(frames, Source):
-        return iter(frames)
     if isinstance(frames, bytes) or (isinstance(frames, np.ndarray) and frames.shape[2:] in ((), (3,))):
         raise InvalidError("invalid_request", "Give a list of frames, or a video's path. This is one image.")
-    return (each if isinstance(each, Frame) else Frame(each, n / fps) for n, each in enumerate(frames))
+    numbered = enumerate(opened(frames))
+    return (each if each is None or isinstance(each, Frame) else Frame(each, n / fps) for n, each in numbered)
 
 
 def without_secrets(address: str) -> str:

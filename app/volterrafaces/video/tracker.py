@@ -59,7 +59,9 @@ class Tracker:
         """Judge again what has been seen, because the gallery has changed."""
         for track in self._open:
             before, share = track.verdict, track.evidence.share(1)
-            verdict = self._judge.identify(before.found if track.is_named else track.evidence.combined(), share)
+            verdict = self._judge.identify(
+                before.found if track.is_named else track.evidence.combined(), share
+            )
             if track.is_named and verdict.decision != "match":
                 # A name outlasts a threshold that has risen with the gallery, and not its subject.
                 verdict = self._judge.confirm(before.found, before.subject_id) or verdict
@@ -128,7 +130,9 @@ class Tracker:
 
     def _yield_name(self, track: Track) -> None:
         """Nobody is in one frame twice."""
-        if not track.announced and any(it.shares_name_with(track) and it.verdict.score >= track.verdict.score for it in track.beside):
+        if not track.announced and any(
+            it.shares_name_with(track) and it.verdict.score >= track.verdict.score for it in track.beside
+        ):
             unnamed = replace(track.verdict, subject=None, subject_id=None, display_name=None)
             track.verdict = replace(unnamed, decision="ambiguous", reason="better_face")
 

@@ -51,7 +51,7 @@ class Track:
         self.is_face |= face.confidence >= _SURE or self._likely_frames >= _LIKELY_FRAMES
 
     def continuity(self, sighting: Sighting) -> float:
-        """`CONTINUOUS` or more if this is the face of the frame before, as far as is plain without the engine."""
+        """`CONTINUOUS` or more if this is the face of the frame before, as far as its picture tells."""
         if not sighting.is_near(self.last):
             return 0.0
         resemblance = sighting.resemblance(self.last)
@@ -99,7 +99,9 @@ class Track:
     def in_frame(self) -> TrackedFace:
         verdict = self.verdict
         names = verdict.subject, verdict.subject_id, verdict.display_name
-        return TrackedFace(self.id, self.last.face.box, "match" if self.is_named else "pending", *names, verdict.score)
+        return TrackedFace(
+            self.id, self.last.face.box, "match" if self.is_named else "pending", *names, verdict.score
+        )
 
     def visit(self) -> Visit:
         verdict, best = self.verdict, self.evidence.kept[0]

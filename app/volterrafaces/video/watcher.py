@@ -10,9 +10,9 @@ from volterrafaces.stores.base import Store
 from volterrafaces.video.judging import Judge
 from volterrafaces.video.scanning import Scanner
 from volterrafaces.video.sightings import Sighting
+from volterrafaces.video.sources import Frame
 from volterrafaces.video.tracker import Tracker
 from volterrafaces.video.visits import Progress, Visit
-from volterrafaces.video.sources import Frame
 
 # The largest faces of a frame that are followed.
 MAX_FACES = 32

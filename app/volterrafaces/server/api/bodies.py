@@ -39,11 +39,13 @@ def temporary_room() -> Iterator[None]:
 
 
 @asynccontextmanager
-async def read_form(request: Request, spill: bool = False) -> AsyncIterator[FormData]:
+async def read_form(
+    request: Request, spill: bool = False, max_files: int = MAX_FILES
+) -> AsyncIterator[FormData]:
     """Files stay in memory, as a probe must not touch the disk, unless a large form may `spill`."""
     if not is_multipart(request):
         raise InvalidError("multipart_required", "Send the request as multipart/form-data.")
-    parser = MultiPartParser(request.headers, request.stream(), max_files=MAX_FILES, max_fields=MAX_FILES)
+    parser = MultiPartParser(request.headers, request.stream(), max_files=max_files, max_fields=MAX_FILES)
     if not spill:
         parser.spool_max_size = ONE_IMAGE
     try:

@@ -122,13 +122,16 @@ class PairUpload(_Upload[Options]):
 class FilesUpload(_Upload[Options]):
     """One or more parts named `file`, in order."""
 
-    file_schema = {"type": "array", "items": bodies.BINARY, "minItems": 1, "maxItems": bodies.MAX_FILES}  # noqa: RUF012
+    def __init__(self, options: type[Options], max_bytes: int, max_files: int = bodies.MAX_FILES) -> None:
+        super().__init__(options, max_bytes)
+        self._max_files = max_files
+        self.file_schema = {"type": "array", "items": bodies.BINARY, "minItems": 1, "maxItems": max_files}
 
     @asynccontextmanager
     async def open(
         self, request: Request, spill: bool = False
     ) -> AsyncIterator[tuple[list[UploadFile], Options]]:
-        async with bodies.read_form(request, spill) as form:
+        async with bodies.read_form(request, spill, self._max_files) as form:
             options = self._options(request, form)
             yield bodies.files_of(form, "file"), options
 

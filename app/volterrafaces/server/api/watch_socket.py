@@ -32,7 +32,10 @@ _STALLED = Failure(
     type="error", status=408, code="request_timeout", detail="No message came in time. Connect again."
 )
 _CRASHED = Failure(
-    type="error", status=500, code="internal_error", detail="An internal error. The server's log has the trace."
+    type="error",
+    status=500,
+    code="internal_error",
+    detail="An internal error. The server's log has the trace.",
 )
 
 
@@ -146,7 +149,7 @@ class WatchSocket:
     async def _step(self, scene: Scene, inbox: _Inbox) -> None:
         await guard.credentials(self._socket, self._key)
         if (frame := inbox.frame) is None:
-            return
+            return None
         dropped, inbox.frame, inbox.dropped = inbox.dropped, None, 0
         progress = await self._read(scene, frame)
         if isinstance(progress, Failure):
@@ -172,7 +175,9 @@ class WatchSocket:
             DECISIONS.labels(visit.decision).inc()
         for kind in ("decided", "ended"):
             for visit in getattr(progress, kind):
-                await self._send(VisitEvent(type=kind, visit=VisitView.model_validate(visit, from_attributes=True)))
+                await self._send(
+                    VisitEvent(type=kind, visit=VisitView.model_validate(visit, from_attributes=True))
+                )
 
     async def _send(self, message: BaseModel) -> None:
         try:

@@ -1,6 +1,6 @@
 """A collection, as of one moment, in the shape that a `Recognizer` reads."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
 
@@ -42,6 +42,10 @@ class CollectionStore(Store):
     @property
     def warning(self) -> str | None:
         return fallback_warning(self.models_dir, self._state.engine, self.model.engine.name)
+
+    @property
+    def revision(self) -> Hashable:
+        return self._state.revision, self._state.active_model_id
 
     def gallery(self) -> AbstractContextManager[Gallery]:
         return self._live.gallery(self._state)

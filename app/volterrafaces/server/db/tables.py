@@ -33,6 +33,8 @@ class Collection(Base):
     framing_inferred: Mapped[bool] = mapped_column(default=False)
     auto_train: Mapped[bool]
     false_match_rate: Mapped[float]
+    # Null while no visits are kept.
+    keep_visits_days: Mapped[float | None]
     # Nobody has chosen them, so they follow the networks' files until the first face. See `defaults`.
     engine_is_default: Mapped[bool] = mapped_column(default=False, server_default=false())
     rate_is_default: Mapped[bool] = mapped_column(default=False, server_default=false())
@@ -179,6 +181,29 @@ class DismissedFace(Base):
     collection_pk: Mapped[OfCollection]
     sha256: Mapped[str] = mapped_column(String(64))
     box: Mapped[list[int]]
+
+
+class LoggedVisit(Base):
+    """It goes with its subject. Its face is among the unsorted, until that is named or erased."""
+
+    __tablename__ = "visits"
+    __table_args__ = (
+        Index(None, "collection_pk", "pk"),
+        Index(None, "collection_pk", "ended_at"),
+        NEVER_REUSE_PK,
+    )
+
+    pk: Mapped[Pk]
+    id: Mapped[PublicId]
+    collection_pk: Mapped[OfCollection]
+    subject_pk: Mapped[int | None] = mapped_column(ForeignKey("subjects.pk", ondelete="CASCADE"), index=True)
+    unsorted_pk: Mapped[int | None] = mapped_column(
+        ForeignKey("unsorted_faces.pk", ondelete="SET NULL"), index=True
+    )
+    decision: Mapped[str]
+    score: Mapped[float]
+    started_at: Mapped[datetime]
+    ended_at: Mapped[datetime]
 
 
 class ModelVersion(Base):

@@ -18,6 +18,7 @@ from volterrafaces.server.services.training import leases
 from volterrafaces.server.services.training.leftovers import drop_next_leftovers
 from volterrafaces.server.services.training.provisional import embed_next_faces
 from volterrafaces.server.services.training.scheduling import queue_due_trainings
+from volterrafaces.server.services.visits.log import erase_expired_visits
 from volterrafaces.server.worker.attempt import Attempt
 
 log = structlog.get_logger()
@@ -59,6 +60,7 @@ class Worker:
             queue_due_trainings(self._ctx)
             audit.prune(self._ctx)
             erase_expired(self._ctx)
+            erase_expired_visits(self._ctx)
         if drop_next_leftovers(self._ctx):
             self._ctx.db.let_others_write()
             return True

@@ -31,7 +31,9 @@ async def watch_burst(request: Request, collection: Bound) -> Visits:
 
 
 @router.get("/visits", openapi_extra=needs("write"))
-def list_visits(request: Request, collection: Bound, wanted: Annotated[VisitFilter, Query()]) -> Page[KeptVisit]:
+def list_visits(
+    request: Request, collection: Bound, wanted: Annotated[VisitFilter, Query()]
+) -> Page[KeptVisit]:
     """Newest first. There are none unless the collection's `keep_visits_days` is set."""
     return log.list_visits(context(request), collection, wanted)
 

@@ -9,7 +9,7 @@ from volterrafaces.datasets.zips import Limits
 from volterrafaces.detection.faces import MAX_FACE_SIDE
 from volterrafaces.engines.registry import DEFAULT_ENGINE, EngineName
 from volterrafaces.imaging.limits import MAX_SIDE
-from volterrafaces.schemas.collections import CollectionCreate
+from volterrafaces.schemas.collections import CollectionSettings
 from volterrafaces.schemas.faces import FaceDetails
 from volterrafaces.schemas.fields import Input, Rate
 from volterrafaces.schemas.subjects import SubjectCreate
@@ -35,7 +35,7 @@ Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
 Coefficient = Annotated[float, Field(ge=-16 * MAX_FACE_SIDE, le=16 * MAX_FACE_SIDE)]
 
 
-class CollectionRecord(CollectionCreate):
+class CollectionRecord(CollectionSettings):
     engine: EngineName = DEFAULT_ENGINE
     false_match_rate: Rate = 0.01
     framing_inferred: StrictBool = False

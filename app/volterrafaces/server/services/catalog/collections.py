@@ -126,6 +126,9 @@ def update_collection(ctx: Context, ref: CollectionRef, request: CollectionUpdat
         collection.rate_is_default &= "false_match_rate" not in given
         collection.auto_train = given.get("auto_train", collection.auto_train)
         collection.false_match_rate = given.get("false_match_rate", collection.false_match_rate)
+        collection.keep_visits_days = given.get("keep_visits_days", collection.keep_visits_days)
+        if not collection.keep_visits_days:
+            erasure.erase_visits(session, collection)
         audit.record(session, "collection.update", collection, collection.id)
         return _view(ctx, session, collection)
 

@@ -8,7 +8,15 @@ from sqlalchemy.orm import Session
 from volterrafaces.errors import UnavailableError
 from volterrafaces.server.db.changes import announce, count_changes
 from volterrafaces.server.db.columns import now
-from volterrafaces.server.db.tables import Collection, Erasure, Face, ModelVersion, Subject, UnsortedFace
+from volterrafaces.server.db.tables import (
+    Collection,
+    Erasure,
+    Face,
+    LoggedVisit,
+    ModelVersion,
+    Subject,
+    UnsortedFace,
+)
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.training.activation import mark_forgotten
@@ -35,6 +43,16 @@ def erase_subjects(session: Session, collection: Collection, which: ColumnElemen
         erase_faces(session, collection, Face.subject_pk.in_(select(Subject.pk).where(which)))
         session.execute(delete(Subject).where(which))
     return len(ids)
+
+
+def erase_visits(session: Session, collection: Collection, *which: ColumnElement[bool]) -> None:
+    """Delete logged visits, all by default, with their faces that are still unsorted."""
+    chosen = LoggedVisit.collection_pk == collection.pk, *which
+    session.execute(
+        delete(UnsortedFace).where(UnsortedFace.pk.in_(select(LoggedVisit.unsorted_pk).where(*chosen)))
+    )
+    if session.scalars(delete(LoggedVisit).where(*chosen).returning(LoggedVisit.pk)).all():
+        session.add(Erasure(collection_pk=collection.pk))
 
 
 def _start_afresh(session: Session, collection: Collection) -> None:

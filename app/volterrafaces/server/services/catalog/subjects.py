@@ -19,7 +19,7 @@ from volterrafaces.server.db.changes import announce, count_changes
 from volterrafaces.server.db.columns import AnyRow, AnySelect
 from volterrafaces.server.db.lookup import CollectionRef, find, find_collection, subject_named
 from volterrafaces.server.db.paging import paged, paged_by_text
-from volterrafaces.server.db.tables import Collection, Face, Subject
+from volterrafaces.server.db.tables import Collection, Face, LoggedVisit, Subject
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog.erasure import erase_subjects
 from volterrafaces.server.services.context import Context
@@ -145,6 +145,8 @@ def merge_subjects(ctx: Context, ref: CollectionRef, id: str, request: SubjectMe
         announce(session, collection, theirs)
         count_changes(collection)
         session.execute(update(Face).where(theirs).values(subject_pk=target.pk))
+        visited = LoggedVisit.subject_pk == source.pk
+        session.execute(update(LoggedVisit).where(visited).values(subject_pk=target.pk))
         target.meta = _merged_metadata(source.meta, target.meta)
         audit.record(session, "subject.merge", collection, source.id)
         audit.record(session, "subject.update", collection, target.id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from volterrafaces.core.types import Bytes
@@ -14,6 +14,7 @@ from volterrafaces.server.db.tables import (
     Collection,
     Face,
     FacePixels,
+    LoggedVisit,
     PreparedFace,
     Subject,
     UnsortedFace,
@@ -74,6 +75,8 @@ def _move(
         rows = select(Face.pk, *columns).join_from(source, UnsortedFace).join(Face, same_face)
         names = ["face_pk", *(column.name for column in columns)]
         session.execute(insert(target).from_select(names, rows.where(among(unsorted))))
+    seen = LoggedVisit.unsorted_pk.in_([face.pk for face in unsorted])
+    session.execute(update(LoggedVisit).where(seen).values(subject_pk=subject.pk))
     session.execute(delete(UnsortedFace).where(among(unsorted)))
     for face in faces:
         audit.record(session, "face.assign", collection, face.id)

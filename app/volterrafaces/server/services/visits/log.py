@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import ColumnElement, delete, select, true
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from volterrafaces.errors import InvalidError
@@ -15,11 +15,11 @@ from volterrafaces.server.db.columns import AnyRow, AnySelect, now
 from volterrafaces.server.db.lookup import CollectionRef, find, find_collection, lock_collection
 from volterrafaces.server.db.paging import paged
 from volterrafaces.server.db.state import read_state
-from volterrafaces.server.db.tables import Collection, Erasure, LoggedVisit, Subject, UnsortedFace
+from volterrafaces.server.db.tables import Collection, LoggedVisit, Subject, UnsortedFace
 from volterrafaces.server.services.access import audit
+from volterrafaces.server.services.catalog.erasure import erase_visits
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.sorting.intake import Draft, add_unsorted, draft_of, unsorted_count
-from volterrafaces.server.services.sorting.removal import erase_unsorted
 from volterrafaces.video.visits import Visit
 
 # Visits erased in one transaction.
@@ -37,13 +37,19 @@ def keep(ctx: Context, ref: CollectionRef, visits: Sequence[Visit], time: float)
         # A face that is too poor to enroll is of no use among the unsorted.
         with suppress(InvalidError):
             if visit.decision == "unknown":
-                drafts[visit.id] = draft_of(ctx.recognizer(state), visit.found, digest_of(visit.found.image.pixels))
+                drafts[visit.id] = draft_of(
+                    ctx.recognizer(state), visit.found, digest_of(visit.found.image.pixels)
+                )
     with ctx.db.write() as session:
         collection = find_collection(session, ref, lock=True)
         for visit in visits if collection.keep_visits_days else ():
             start, end = (present - timedelta(seconds=max(time - at, 0)) for at in (visit.start, visit.end))
             row = LoggedVisit(
-                collection_pk=collection.pk, decision=visit.decision, score=visit.score, started_at=start, ended_at=end
+                collection_pk=collection.pk,
+                decision=visit.decision,
+                score=visit.score,
+                started_at=start,
+                ended_at=end,
             )
             if visit.subject_id:
                 theirs = Subject.collection_pk == collection.pk, Subject.id == visit.subject_id
@@ -55,7 +61,9 @@ def keep(ctx: Context, ref: CollectionRef, visits: Sequence[Visit], time: float)
             session.add(row)
 
 
-def _keep_face(ctx: Context, session: Session, collection: Collection, draft: Draft, end: datetime) -> int | None:
+def _keep_face(
+    ctx: Context, session: Session, collection: Collection, draft: Draft, end: datetime
+) -> int | None:
     """The unsorted face's key, unless there is no room for it."""
     if unsorted_count(session, collection) >= (limit := ctx.settings.max_unsorted_faces):
         return None
@@ -70,7 +78,7 @@ def _span(collection: Collection) -> timedelta:
 
 
 def _expired(collection: Collection) -> ColumnElement[bool]:
-    return LoggedVisit.ended_at <= now() - _span(collection) if collection.keep_visits_days else true()
+    return LoggedVisit.ended_at <= now() - _span(collection)
 
 
 def list_visits(ctx: Context, ref: CollectionRef, wanted: VisitFilter) -> Page[KeptVisit]:
@@ -108,22 +116,14 @@ def _view(row: AnyRow, collection: Collection) -> KeptVisit:
     )
 
 
-def erase_visits(session: Session, collection: Collection, which: ColumnElement[bool]) -> None:
-    """With their faces, unless those have been named."""
-    chosen = LoggedVisit.collection_pk == collection.pk, which
-    erase_unsorted(session, collection, UnsortedFace.pk.in_(select(LoggedVisit.unsorted_pk).where(*chosen)), None)
-    if session.scalars(delete(LoggedVisit).where(*chosen).returning(LoggedVisit.pk)).all():
-        session.add(Erasure(collection_pk=collection.pk))
-
-
 def erase_log(ctx: Context, ref: CollectionRef) -> None:
     with ctx.db.write() as session:
         collection = find_collection(session, ref, lock=True)
         audit.record(session, "visits.clear", collection, collection.id)
-        erase_visits(session, collection, true())
+        erase_visits(session, collection)
 
 
-def erase_expired(ctx: Context) -> None:
+def erase_expired_visits(ctx: Context) -> None:
     """One batch of each collection's."""
 
     def some(collection: Collection) -> AnySelect:
