@@ -6,7 +6,16 @@ from scripts.harness.api_client import Collection, ok, refused
 from scripts.harness.data import orl
 
 ROLES = ["identify", "write", "admin"]
-FOR_IDENTIFY = {"identify", "draw_votes", "verify", "compare", "detect", "preview", "describe_own_key"}
+FOR_IDENTIFY = {
+    "identify",
+    "draw_votes",
+    "verify",
+    "compare",
+    "detect",
+    "preview",
+    "describe_own_key",
+    "watch_burst",
+}
 FOR_ADMIN = {"create_key", "list_keys", "revoke_key", "list_audit_entries"} | {
     f"{verb}_collection" for verb in ("create", "update", "delete", "export", "import")
 }
