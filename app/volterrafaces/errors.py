@@ -1,6 +1,8 @@
 """Domain errors. The class gives the kind of failure, and `code` its stable name."""
 
-from typing import Any
+from typing import Any, Self, TypeVar
+
+Result = TypeVar("Result")
 
 
 class ProductError(Exception):
@@ -14,6 +16,10 @@ class ProductError(Exception):
 
     def __str__(self) -> str:
         return self.detail
+
+    def detached(self) -> Self:
+        """A copy to keep as a result. The traceback would keep a decoded image alive."""
+        return type(self)(self.code, self.detail, **self.extra)
 
 
 class InvalidError(ProductError):
@@ -46,3 +52,9 @@ class ForbiddenError(ProductError):
 
 class UnavailableError(ProductError):
     """The request is fine, and may succeed later."""
+
+
+def or_raise(outcome: Result | ProductError) -> Result:
+    if isinstance(outcome, ProductError):
+        raise outcome
+    return outcome

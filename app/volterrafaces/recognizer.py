@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, get_args
 
@@ -21,6 +21,7 @@ from volterrafaces.answers import (
     Identification,
     VerifiedFace,
 )
+from volterrafaces.batches import found_in_batches, identify_batch
 from volterrafaces.core.types import Floats
 from volterrafaces.core.voting import unit_length
 from volterrafaces.detection.choice import Pick, Search, choose, only_face, some_faces
@@ -28,13 +29,12 @@ from volterrafaces.detection.faces import detector_for
 from volterrafaces.detection.framing import framed_faces
 from volterrafaces.engines.features import Prepared
 from volterrafaces.engines.registry import EngineName, create_engine, default_engine
-from volterrafaces.errors import InvalidError
-from volterrafaces.gallery import results
+from volterrafaces.errors import InvalidError, ProductError, or_raise
 from volterrafaces.imaging.decode import ImageInput, Photo, open_photo
 from volterrafaces.imaging.digest import digest_of
 from volterrafaces.imaging.quality import check_enrollable, quality_of
 from volterrafaces.imaging.types import Box, FoundFace, Framing
-from volterrafaces.naming import identified, most_alike, resembled, verified
+from volterrafaces.naming import most_alike, resembled, verified
 from volterrafaces.schemas.faces import checked_details
 from volterrafaces.schemas.fields import checked_rate, subject_name
 from volterrafaces.sorting.albums import Album
@@ -54,8 +54,6 @@ Probe = ImageInput | Detection
 # Held around all work on an image's pixels, by a caller who must bound its memory.
 Gate = Callable[[Photo], AbstractContextManager[Any]]
 PathInput = str | os.PathLike[str]
-
-_BATCH = 64
 
 
 class Recognizer:
@@ -217,18 +215,26 @@ class Recognizer:
         false_match_rate: float | None = None,
     ) -> Iterator[Identification]:
         """As `identify` for each image in turn, and faster."""
+        answers = self.identify_each(
+            images, top_k=top_k, explain=explain, min_face=min_face, false_match_rate=false_match_rate
+        )
+        return map(or_raise, answers)
+
+    def identify_each(
+        self,
+        images: Iterable[Probe],
+        *,
+        top_k: int = 5,
+        explain: bool = False,
+        min_face: int | None = None,
+        false_match_rate: float | None = None,
+    ) -> Iterator[Identification | ProductError]:
+        """As `identify_all`, but an image that is refused gives its error, and the rest go on."""
         if top_k < 1:
             raise InvalidError("invalid_request", "`top_k` must be 1 or more.")
-        rate, search, rest = self._rate(false_match_rate), self._probing(min_face), iter(images)
-        while batch := [self.find(image, search) for image in islice(rest, _BATCH)]:
-            features = [self._features(found) if found else None for found in batch]
-            with self.store.gallery() as gallery:
-                named = [
-                    () if rows is None else self._named(found, gallery.identify(rows, rate, top_k, explain))
-                    for found, rows in zip(batch, features, strict=True)
-                ]
-            for found, faces in zip(batch, named, strict=True):
-                yield Identification(faces, found.image, self.store.version, self.store.warning)
+        rate, find = self._rate(false_match_rate), partial(self.find, search=self._probing(min_face))
+        for batch in found_in_batches(images, find):
+            yield from identify_batch(self.store, batch, rate, top_k, explain)
 
     def verify(
         self,
@@ -350,11 +356,6 @@ class Recognizer:
 
     def _features(self, faces: Sequence[FoundFace]) -> Prepared:
         return self.store.model.engine.prepare([face.image for face in faces])
-
-    def _named(
-        self, faces: Sequence[FoundFace], verdicts: Sequence[results.Identification]
-    ) -> tuple[answers.IdentifiedFace, ...]:
-        return tuple(identified(self.store, *pair) for pair in zip(verdicts, faces, strict=True))
 
 
 def _folder(path: PathInput | None) -> Path | None:

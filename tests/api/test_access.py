@@ -15,6 +15,7 @@ FOR_IDENTIFY = {
     "preview",
     "describe_own_key",
     "watch_burst",
+    "identify_batch",
 }
 FOR_ADMIN = {"create_key", "list_keys", "revoke_key", "list_audit_entries"} | {
     f"{verb}_collection" for verb in ("create", "update", "delete", "export", "import")

@@ -113,3 +113,29 @@ def test_detection_gives_the_faces_largest_first(server):
     areas = [face["box"]["width"] * face["box"]["height"] for face in faces]
     assert len(areas) == 2
     assert areas == sorted(areas, reverse=True)
+
+
+def test_a_batch_answers_each_file_as_a_single_request_would(gallery):
+    images = [
+        b"no image",
+        *(orl(person, shot) for person in range(1, 15) for shot in range(6, 11)),
+        encode(NOISE),
+        orl(1, 6)[:200],
+    ]
+    files = [("file", (f"{number}.png", image)) for number, image in enumerate(images)]
+    results = ok(gallery.post("/identify/batch", files=files, params={"top_k": 2}))["results"]
+    assert [result.pop("filename") for result in results] == [name for _, (name, _) in files]
+    for image, result in zip(images, results, strict=True):
+        alone = gallery.post("/identify", content=image, params={"top_k": 2}).json()
+        assert result == {name: value for name, value in alone.items() if name not in ("type", "title")}
+    assert [result["code"] for result in results if "faces" not in result] == [
+        "not_an_image",
+        "corrupt_image",
+    ]
+
+
+def test_a_batch_is_refused_whole_for_what_is_wrong_with_the_request(gallery):
+    part = ("file", orl(1, 6))
+    refused(gallery.post("/identify/batch", content=orl(1, 6)), 422, "multipart_required")
+    refused(gallery.post("/identify/batch?false_match_rate=0.1", files=[part]), 422, "rate_too_loose")
+    refused(gallery.post("/identify/batch", files=[part] * 201), 400, "malformed_request")

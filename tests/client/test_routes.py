@@ -30,6 +30,8 @@ def tour_people(client):
 def tour_questions(client):
     probe = orl_photo((5, 4))
     assert client.identify(probe)[0].subject == "Ada"
+    named, refusal, unread = client.identify_each([probe, b"no image", "no such file.jpg"])
+    assert (named, refusal.code, unread.code) == (client.identify(probe), "not_an_image", "unreadable_file")
     assert client.verify("Ada", probe)
     assert client.compare(probe, probe)
     assert len(client.detect(probe)) == 1

@@ -1,8 +1,9 @@
 """`volterrafaces identify`."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,10 +12,12 @@ import typer
 from volterrafaces.cli.files import files_in, label_of, read_image
 from volterrafaces.cli.options import CollectionOption, JobsOption, JsonOption, MinFaceOption, UrlOption
 from volterrafaces.cli.terminal import Exit, on_interrupt, say_json, say_row, warn, width_of
-from volterrafaces.errors import InvalidError, TooLargeError, UnreadableError
+from volterrafaces.errors import InvalidError, ProductError, TooLargeError
 
 if TYPE_CHECKING:
     from volterrafaces.client.answers import Identification
+
+    _Ask = Callable[[Iterator[bytes]], Iterator[Identification | ProductError]]
 
 _WHY = {"poor_quality": " (poor quality)", "better_face": " (another face matches better)"}
 _HEADING = ("File", "Box (x,y,w,h)", "Decision", "Score", "Subject")
@@ -40,6 +43,7 @@ def identify(
     from multiprocessing.pool import ThreadPool
 
     from volterrafaces.cli.client import connect
+    from volterrafaces.client.batches import BATCH_FILES
     from volterrafaces.schemas.file_results import is_other_file
 
     files, named = files_in(paths), set(paths)
@@ -51,8 +55,11 @@ def identify(
         on_interrupt("Some files have no answer."),
         ThreadPool(jobs) as pool,
     ):
-        ask = partial(client.identify, top_k=top_k, min_face=min_face)
-        replies = pool.imap(partial(_answer, ask), zip(files, targets, strict=True))
+        ask = partial(client.identify_each, top_k=top_k, min_face=min_face)
+        # Few files are cut finer, so that they too keep every job busy.
+        pairs, size = list(zip(files, targets, strict=True)), min(len(files) // (2 * jobs) + 1, BATCH_FILES)
+        shares = (pairs[start : start + size] for start in range(0, len(pairs), size))
+        replies = chain.from_iterable(pool.imap(partial(_answers, ask), shares))
         for file, answer in zip(files, replies, strict=True):
             if "error" in answer and file not in named and is_other_file(file.name, answer["error"]["code"]):
                 continue
@@ -84,20 +91,32 @@ def _targets(folder: Path, files: list[Path]) -> list[Path | None]:
     return targets
 
 
-def _answer(ask: "Callable[[bytes], Identification]", job: tuple[Path, Path | None]) -> dict[str, Any]:
-    file, target = job
-    answer: dict[str, Any] = {"file": label_of(file)}
-    try:
-        found = ask(read_image(file))
-    except OSError as error:
-        return answer | {"error": {"code": "unreadable_file", "detail": f"{error.strerror}."}}
-    except (TooLargeError, UnreadableError, InvalidError) as error:
-        return answer | {"error": {"code": error.code, "detail": error.detail}}
-    answer |= found.model_dump(mode="json")
-    if target:
-        target.write_bytes(found.picture())
-        answer["annotated"] = label_of(target)
-    return answer
+def _answers(ask: "_Ask", jobs: list[tuple[Path, Path | None]]) -> list[dict[str, Any]]:
+    answers: list[dict[str, Any]] = [{"file": label_of(file)} for file, _ in jobs]
+    sent = deque[tuple[dict[str, Any], Path | None]]()
+
+    def images() -> Iterator[bytes]:
+        for answer, (file, target) in zip(answers, jobs, strict=True):
+            try:
+                data = read_image(file)
+            except OSError as error:
+                answer["error"] = {"code": "unreadable_file", "detail": f"{error.strerror}."}
+            except TooLargeError as error:
+                answer["error"] = {"code": error.code, "detail": error.detail}
+            else:
+                sent.append((answer, target))
+                yield data
+
+    for found in ask(images()):
+        answer, target = sent.popleft()
+        if isinstance(found, ProductError):
+            answer["error"] = {"code": found.code, "detail": found.detail}
+            continue
+        answer |= found.model_dump(mode="json")
+        if target:
+            target.write_bytes(found.picture())
+            answer["annotated"] = label_of(target)
+    return answers
 
 
 def _rows(answer: dict[str, Any]) -> Iterator[tuple[str, str, str, str, str]]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from volterrafaces.client.access import Keys
 from volterrafaces.client.answers import Detection, Identification
 from volterrafaces.client.archives import Archives
+from volterrafaces.client.batches import identify_in_batches
 from volterrafaces.client.catalog import Collections, Faces, Subjects, box_text
 from volterrafaces.client.connection import Connection, given
 from volterrafaces.client.images import file_of, question
@@ -16,7 +17,7 @@ from volterrafaces.client.sorting import Unsorted
 from volterrafaces.client.training import Findings, Models, Trainings, raise_if_unsuccessful
 from volterrafaces.client.visits import Visits
 from volterrafaces.detection.choice import Pick
-from volterrafaces.errors import InvalidError, NotFoundError
+from volterrafaces.errors import InvalidError, NotFoundError, ProductError, or_raise
 from volterrafaces.gallery.results import FindingKind
 from volterrafaces.imaging.types import Box
 from volterrafaces.schemas.access import AuditView, KeyView, Me
@@ -185,11 +186,15 @@ class Client:
         min_face: int | None = None,
         false_match_rate: float | None = None,
     ) -> Iterator[Identification]:
-        """As `identify` for each image in turn."""
-        for image in images:
-            yield self.identify(
-                image, top_k=top_k, explain=explain, min_face=min_face, false_match_rate=false_match_rate
-            )
+        """As `identify` for each image in turn, many to a request."""
+        options = {"explain": explain, "min_face": min_face, "false_match_rate": false_match_rate}
+        return map(or_raise, self.identify_each(images, top_k=top_k, **options))
+
+    def identify_each(
+        self, images: Iterable["ImageInput"], **options: Any
+    ) -> Iterator[Identification | ProductError]:
+        """As `identify_all`, but an image that is refused gives its error, and the rest go on."""
+        return identify_in_batches(self.connection, f"{self._path}/identify/batch", images, given(**options))
 
     def watch(
         self,

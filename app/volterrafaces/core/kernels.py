@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import scipy.linalg
+import scipy
 
 from volterrafaces.core.design import KernelShape, Layout, design_blocks
 from volterrafaces.core.types import Floats, Ints, Map

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
-import scipy.sparse
+import scipy
 
 from volterrafaces.core.embedding import DIMENSIONS
 from volterrafaces.core.kernels import discriminants

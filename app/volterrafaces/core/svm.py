@@ -7,7 +7,7 @@ weight zero.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from volterrafaces.core.types import Floats, Ints, Progress, no_progress
 
@@ -104,7 +104,7 @@ class Pairwise:
         pairs = np.ix_(among, among)
         variances = self.variances[pairs]
         density = -((self.values(gram, among) - self.means[pairs]) ** 2 / variances + np.log(variances)) / 2
-        return couple(expit(density - density.swapaxes(1, 2)))
+        return couple(scipy.special.expit(density - density.swapaxes(1, 2)))
 
 
 def couple(pairwise: Floats) -> Floats:

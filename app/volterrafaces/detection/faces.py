@@ -13,7 +13,7 @@ from volterrafaces.detection.cutting import MAX_FACE_SIDE as MAX_FACE_SIDE
 from volterrafaces.detection.cutting import cut_out
 from volterrafaces.detection.yunet import YuNetDetector
 from volterrafaces.imaging.decode import Photo, open_photo
-from volterrafaces.imaging.quality import is_featureless
+from volterrafaces.imaging.quality import quality_of
 from volterrafaces.imaging.resample import fit_within
 from volterrafaces.imaging.types import Box, FaceImage, FoundFace, Framing
 from volterrafaces.networks.loading import find_networks
@@ -102,4 +102,6 @@ def warm_up(models_dir: Path | None) -> None:
     """Load the priors and compile the loops, so that the first request does not wait for them."""
     ramp = open_photo(np.add.outer(np.arange(120), np.arange(136)).astype(np.uint8))
     find_faces(ramp, "photos", detector=detector_for(models_dir))
-    is_featureless(whole_face(ramp).image)
+    whole_face(ramp)
+    wave = 10 * np.sin(np.arange(32) / 3)
+    quality_of(FaceImage((128 + np.outer(wave, wave)).astype(np.uint8)))

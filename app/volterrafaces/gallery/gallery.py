@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, islice
 
 import numpy as np
 
@@ -21,7 +21,10 @@ _CLEARLY = 0.001
 
 
 class Gallery:
-    """Answers depend on the live faces alone, so replicas agree. One thread at a time may call it."""
+    """Answers depend on the live faces alone, so replicas agree.
+
+    A change needs the gallery to itself. After `settle`, any number of threads may question it at once.
+    """
 
     def __init__(self, model: Model, calibration: Calibration) -> None:
         self.model = model
@@ -48,18 +51,20 @@ class Gallery:
         self._index.settle()
 
     def identify(
-        self, prepared: Prepared, rate: float, top_k: int, explain: bool = False
+        self,
+        prepared: Prepared,
+        rate: float,
+        top_k: int,
+        explain: bool = False,
+        photos: Sequence[int] | None = None,
     ) -> list[Identification]:
-        """Answers for the faces (m,) of one photo, in which nobody appears twice."""
-        answers = [self._identify(probe, rate, top_k, explain) for probe in self.model.project(prepared)]
-        named = set()
-        for index in sorted(range(len(answers)), key=lambda index: -answers[index].score):
-            if answers[index].decision == "match":
-                subject = answers[index].candidates[0].subject
-                if subject in named:
-                    answers[index] = replace(answers[index], decision="ambiguous", reason="better_face")
-                named.add(subject)
-        return answers
+        """Answers for the faces (m,) of one photo, or of several, when `photos` counts each one's faces."""
+        answers = (self._identify(probe, rate, top_k, explain) for probe in self.model.project(prepared))
+        return [
+            answer
+            for count in photos or [len(prepared)]
+            for answer in _nobody_twice([*islice(answers, count)])
+        ]
 
     def rank(
         self, prepared: Prepared, top_k: int, rate: float = REFERENCE_RATE
@@ -153,6 +158,18 @@ class Gallery:
     def _closest_face(self, probe: Bytes, subject: int) -> int:
         faces, vectors = self._index.faces_of(subject)
         return int(faces[self.model.score(probe[None], anonymous(vectors)).total[0].argmax()])
+
+
+def _nobody_twice(answers: list[Identification]) -> list[Identification]:
+    """Of the faces of one photo that match one subject, only the best keeps the name."""
+    named = set()
+    for index in sorted(range(len(answers)), key=lambda index: -answers[index].score):
+        if answers[index].decision == "match":
+            subject = answers[index].candidates[0].subject
+            if subject in named:
+                answers[index] = replace(answers[index], decision="ambiguous", reason="better_face")
+            named.add(subject)
+    return answers
 
 
 def _verdict(score: float, rate: float) -> Verification:

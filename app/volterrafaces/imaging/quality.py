@@ -1,6 +1,7 @@
 """How good a face is, which would harm a gallery, and which images hold nothing to recognise."""
 
 import math
+from bisect import bisect
 
 import cv2
 import numpy as np
@@ -33,7 +34,6 @@ _CURVES = {
     "symmetry": ((-0.2, 0.2, 0.9), (0.55, 0.85, 1)),
     "cover": ((0, 0.6), (0.45, 1)),
 }
-_EYE_COLUMNS = np.r_[7:12, 20:25]
 # Immerkaer's filter (1996), which passes noise and little of a picture.
 _GRAIN = np.outer([1, -2, 1], [1, -2, 1]).astype(np.float32) * math.sqrt(math.pi / 2) / 6
 
@@ -45,37 +45,70 @@ def quality_of(image: FaceImage) -> float:
     if _is_featureless(grey, contrast, roughness):
         return 0.0
     size = math.hypot(*image.alignment[:2]) if image.alignment else min(image.pixels.shape[:2])
-    roots = np.sqrt(resize(grey, _JUDGED_SIDE, _JUDGED_SIDE) + np.float32(4))
+    symmetry, cover = _shape(np.array(resize(grey, _JUDGED_SIDE, _JUDGED_SIDE)), image.alignment is not None)
     measures = {
         "size": size,
         "sharpness": sharpness,
         "contrast": contrast,
         "grain": _grain(image.pixels) / contrast,
-        "symmetry": _symmetry(roots),
-        "cover": _bareness(roots, image.alignment is not None),
+        "symmetry": symmetry,
+        "cover": cover,
     }
-    quality = math.prod(float(np.interp(value, *_CURVES[name])) for name, value in measures.items())
+    quality = math.prod(_share(value, *_CURVES[name]) for name, value in measures.items())
     return math.ceil(100 * quality) / 100
+
+
+def _share(value: float, values: tuple[float, ...], shares: tuple[float, ...]) -> float:
+    """`np.interp`, which for one number takes longer than measuring it does."""
+    end = bisect(values, value, 1, len(values) - 1)
+    along = min(max((value - values[end - 1]) / (values[end] - values[end - 1]), 0), 1)
+    return shares[end - 1] + along * (shares[end] - shares[end - 1])
 
 
 def _grain(pixels: Pixels) -> float:
     """The deviation of the noise in the middle, in grey levels."""
-    top, left = (max(side // 2 - 16, 0) for side in pixels.shape[:2])
-    return float(np.abs(cv2.filter2D(pixels[top : top + 32, left : left + 32], cv2.CV_32F, _GRAIN)).mean())
+    top, left = max(pixels.shape[0] // 2 - 16, 0), max(pixels.shape[1] // 2 - 16, 0)
+    noise = cv2.filter2D(pixels[top : top + 32, left : left + 32], cv2.CV_32F, _GRAIN)
+    return cv2.norm(noise, cv2.NORM_L1) / noise.size
 
 
-def _symmetry(roots: Floats) -> float:
-    """The correlation of a face's detail with its mirror image's, which falls as the head turns."""
-    detail = (roots - cv2.blur(roots, (5, 5)))[6:30, 4:28]
-    return float(np.vdot(detail, detail[:, ::-1]) / (np.vdot(detail, detail) + 1e-6))
+@njit(cache=True, nogil=True, fastmath=True)
+def _shape(grey: Pixels, aligned: bool) -> tuple[float, float]:
+    """The symmetry and the bareness of a face of (32, 32).
 
-
-def _bareness(roots: Floats, aligned: bool) -> float:
-    """The detail at the mouth or at the eyes, whichever has less, beside the whole face's."""
-    slopes = np.abs(roots[1:] - roots[:-1])
-    mouth, eyes = slopes[23:29, 11:21].mean(), slopes[10:13, _EYE_COLUMNS].mean()
+    Symmetry is the correlation of its detail with its mirror image's, which falls as the head turns.
+    Bareness is the detail at the mouth or at the eyes, whichever has less, beside the whole face's.
+    """
+    roots, detail = np.empty((32, 32), np.float32), np.empty((32, 32), np.float32)
+    for y, x in np.ndindex(32, 32):
+        roots[y, x] = np.sqrt(np.float32(grey[y, x] + 4))
+    for y in range(6, 30):
+        for x in range(4, 28):
+            around = np.float32(0)
+            for down in range(5):
+                for across in range(5):
+                    around += roots[np.uint64(y + down - 2), np.uint64(x + across - 2)]
+            detail[y, x] = roots[y, x] - around / 25
+    mirrored = squares = 0.0
+    for y in range(6, 30):
+        for x in range(4, 28):
+            mirrored += detail[y, x] * detail[y, 31 - x]
+            squares += detail[y, x] ** 2
+    least = _slope(roots, 23, 29, 11, 21)
     # In a crop, the eyes may be anywhere.
-    return float((min(mouth, eyes) if aligned else mouth) / (slopes[6:30, 5:27].mean() + 1e-6))
+    if aligned:
+        least = min(least, (_slope(roots, 10, 13, 7, 12) + _slope(roots, 10, 13, 20, 25)) / 2)
+    return mirrored / (squares + 1e-6), least / (_slope(roots, 6, 30, 5, 27) + 1e-6)
+
+
+@njit(fastmath=True, inline="always")
+def _slope(roots: Floats, top: int, bottom: int, left: int, right: int) -> float:
+    """The mean step from a pixel to the one below."""
+    total = 0.0
+    for y in range(top, bottom):
+        for x in range(left, right):
+            total += abs(roots[y + 1, x] - roots[y, x])
+    return total / ((bottom - top) * (right - left))
 
 
 def check_enrollable(face: FoundFace) -> None:
@@ -109,11 +142,12 @@ def _is_featureless(grey: Pixels, contrast: float, roughness: float) -> bool:
     return contrast < _MIN_CONTRAST or roughness > limit or _is_two_tone(grey)
 
 
+@njit(cache=True, nogil=True)
 def _is_two_tone(grey: Pixels) -> bool:
     """Whether nearly all is at the darkest or the lightest level. A face in deep shade has only the first."""
     low, high = int(grey.min()), int(grey.max())
     near = (high - low) // 16
-    dark, light = np.count_nonzero(grey <= low + near), np.count_nonzero(grey >= high - near)
+    dark, light = (grey <= low + near).sum(), (grey >= high - near).sum()
     return bool(dark + light > 0.85 * grey.size and min(dark, light) > 0.05 * grey.size)
 
 

@@ -30,8 +30,7 @@ class NetworkFile:
             return False
 
     def find(self, folder: Path) -> Path | None:
-        places = (folder / self.name, INSTALLED_FOLDER / self.name)
-        return next(filter(self.is_at, places), None)
+        return next(filter(self.is_at, _places(self.name, folder, INSTALLED_FOLDER)), None)
 
 
 YUNET = NetworkFile(
@@ -51,9 +50,9 @@ FILES = (YUNET, SFACE)
 
 def models_folder(models_dir: str | Path | None = None, data_dir: Path | None = None) -> Path:
     """The folder that `models pull` fills: the one given, or VOLTERRA_MODELS_DIR, or the data folder's."""
+    given = models_dir or os.environ.get("VOLTERRA_MODELS_DIR")
     data = data_dir or os.environ.get("VOLTERRA_DATA_DIR") or DEFAULT_DATA_DIR
-    folder = models_dir or os.environ.get("VOLTERRA_MODELS_DIR") or Path(data, "models")
-    return Path(folder).expanduser().absolute()
+    return (_path(given) if given else _path(data, "models")).expanduser().absolute()
 
 
 def missing_files(models_dir: Path | None = None) -> list[str]:
@@ -68,6 +67,15 @@ def pull_command(models_dir: Path | None = None) -> str:
     program = shutil.which("volterrafaces", path=Path(sys.executable).parent) or "volterrafaces"
     folder = str(models_folder(models_dir))
     return f"VOLTERRA_MODELS_DIR={shlex.quote(folder)} {shlex.quote(program)} models pull"
+
+
+# The files are looked for at every image, and to make a path takes longer than to ask the disk about it.
+_path = lru_cache(maxsize=64)(Path)
+
+
+@lru_cache(maxsize=64)
+def _places(name: str, *folders: Path) -> tuple[Path, ...]:
+    return tuple(folder / name for folder in folders)
 
 
 @lru_cache(maxsize=64)

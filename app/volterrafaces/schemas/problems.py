@@ -26,3 +26,7 @@ class Problem(BaseModel):
     status: int
     code: str = Field(description="Stable, for programs.")
     detail: str = Field(description="The cause, for people.")
+
+
+def status_of(error: errors.ProductError) -> int:
+    return next(status for kind, status in STATUSES.items() if isinstance(error, kind))

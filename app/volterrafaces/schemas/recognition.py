@@ -61,6 +61,23 @@ class Identification(BaseModel):
     warning: FallbackWarning = None
 
 
+class IdentifiedFile(Identification):
+    filename: str
+
+
+class RefusedFile(BaseModel):
+    """The problem that the file would have got by itself."""
+
+    filename: str
+    status: int
+    code: str
+    detail: str
+
+
+class IdentifiedFiles(BaseModel):
+    results: list[IdentifiedFile | RefusedFile] = Field(description="One for each file, in order.")
+
+
 class Verification(BaseModel):
     match: bool
     score: float

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.sparse import csr_array
-from scipy.spatial.distance import squareform
+import scipy
 
 from volterrafaces.core.types import Floats, Ints
 from volterrafaces.sorting.signatures import as_query, likeness
@@ -68,10 +66,11 @@ class Grouping:
         if not len(groups):
             return groups
         means = self._means(groups)
-        distances = squareform(np.maximum(1 - likeness(means, means), 0), checks=False)
+        distances = scipy.spatial.distance.squareform(np.maximum(1 - likeness(means, means), 0), checks=False)
         # SciPy would weigh one face as much as a group of a thousand. Complete linkage is safe under any
         # weights, and the next round goes on from the true means.
-        clusters = fcluster(linkage(distances, "complete"), 1 - threshold, "distance") - 1
+        tree = scipy.cluster.hierarchy.linkage(distances, "complete")
+        clusters = scipy.cluster.hierarchy.fcluster(tree, 1 - threshold, "distance") - 1
         kept = groups[np.unique(clusters, return_index=True)[1]]
         totals, sizes = _sums(self._totals[groups], clusters), np.bincount(clusters, self._sizes[groups])
         self._sizes[groups] = 0
@@ -85,7 +84,7 @@ class Grouping:
 def _sums(rows: Floats, owners: Ints) -> Floats:
     count = len(owners)
     shape = owners.max(initial=-1) + 1, count
-    return csr_array((np.ones(count, np.float32), (owners, np.arange(count))), shape) @ rows
+    return scipy.sparse.csr_array((np.ones(count, np.float32), (owners, np.arange(count))), shape) @ rows
 
 
 def _highest_products(queries: Floats, rows: Floats, count: int) -> Ints:

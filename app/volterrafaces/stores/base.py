@@ -48,7 +48,7 @@ class Store(ABC):
 
     @abstractmethod
     def gallery(self) -> AbstractContextManager[Gallery]:
-        """The enrolled faces under that model, for this thread alone."""
+        """The enrolled faces under that model, unchanging within the block, which must not be nested."""
 
     @abstractmethod
     def labels(self, subjects: Iterable[int]) -> dict[int, Label]:

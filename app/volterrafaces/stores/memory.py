@@ -23,6 +23,7 @@ from volterrafaces.schemas.fields import subject_name
 from volterrafaces.stores.base import Label, Store
 from volterrafaces.stores.fallback import fallback_warning, patches_alone
 from volterrafaces.stores.findings import Findings, named_finding
+from volterrafaces.stores.readers import Readers
 from volterrafaces.training.report import Report
 
 _BATCH = 512
@@ -67,6 +68,7 @@ class MemoryStore(Store):
         self.knows_removed = False
         self.findings = Findings()
         self.lock = RLock()
+        self._readers = Readers()
         self._last_key = 0
         self._by_name: dict[str, int] = {}
         self._by_digest: dict[str, list[int]] = defaultdict(list)
@@ -77,13 +79,15 @@ class MemoryStore(Store):
 
     def __getstate__(self) -> dict[str, Any]:
         """scikit-learn sends fitted estimators between processes. A lock cannot go; a gallery need not."""
-        return vars(self) | {"lock": None, "_gallery": None}
+        return vars(self) | {"lock": None, "_readers": None, "_gallery": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, lock=RLock())
+        vars(self).update(state, lock=RLock(), _readers=Readers())
 
     @property
     def fitted(self) -> Fitted:
+        if fitted := self._fitted:
+            return fitted
         with self.lock:
             self._fitted = self._fitted or _uncalibrated(self.engine, None, 0)
             return self._fitted
@@ -107,16 +111,26 @@ class MemoryStore(Store):
     @contextmanager
     def gallery(self) -> Iterator[Gallery]:
         with self.lock:
-            ready = self.engine.is_ready
-            if self._gallery is None or ready != self._was_ready:
-                answering = (self.model, self.fitted.calibration) if ready else patches_alone(self.model)
-                self._gallery, self._waiting, self._was_ready = Gallery(*answering), list(self.faces), ready
-            while self._waiting:
-                keys = self._waiting[-_BATCH:]
-                data = self._training_set(self.model.engine, keys)
-                self._gallery.add(np.array(keys), data.subjects, self.model.project(data.prepared))
-                del self._waiting[-_BATCH:]
-            yield self._gallery
+            gallery = self._current_gallery()
+            self._readers.enter()
+        try:
+            yield gallery
+        finally:
+            self._readers.leave()
+
+    def _current_gallery(self) -> Gallery:
+        ready = self.engine.is_ready
+        if self._gallery is None or ready != self._was_ready:
+            answering = (self.model, self.fitted.calibration) if ready else patches_alone(self.model)
+            self._gallery, self._waiting, self._was_ready = Gallery(*answering), list(self.faces), ready
+        while self._waiting:
+            self._readers.wait_until_gone()
+            keys = self._waiting[-_BATCH:]
+            data = self._training_set(self.model.engine, keys)
+            self._gallery.add(np.array(keys), data.subjects, self.model.project(data.prepared))
+            del self._waiting[-_BATCH:]
+        self._gallery.settle()
+        return self._gallery
 
     def labels(self, subjects: Iterable[int]) -> dict[int, Label]:
         return self.subjects
@@ -165,6 +179,7 @@ class MemoryStore(Store):
             gone = [key for key in theirs if face_id in (None, self.faces[key].id)]
             if not gone:
                 raise NotFoundError("face_not_found", f"The subject has no face with the id {face_id!r}.")
+            self._readers.wait_until_gone()
             for key in gone:
                 self._by_digest[self.faces.pop(key).digest].remove(key)
             self._waiting = [key for key in self._waiting if key in self.faces]
@@ -184,6 +199,7 @@ class MemoryStore(Store):
     def use(self, fitted: Fitted | None) -> None:
         """Answer with this model, or with the starter."""
         with self.lock:
+            self._readers.wait_until_gone()
             self._fitted, self._gallery, self.knows_removed = fitted, None, False
 
     def train(self, rate: float, map: Map = map, progress: Progress = no_progress) -> Report:

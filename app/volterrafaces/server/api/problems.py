@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from volterrafaces import errors
-from volterrafaces.schemas.problems import MEDIA_TYPE, STATUSES
+from volterrafaces.schemas.problems import MEDIA_TYPE, status_of
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
 _HTTP_CODES = {
@@ -36,10 +36,6 @@ def problem(
     return Response(
         json.dumps(body | extra), status, {**_HEADERS.get(status, {}), **(headers or {})}, MEDIA_TYPE
     )
-
-
-def status_of(error: errors.ProductError) -> int:
-    return next(status for kind, status in STATUSES.items() if isinstance(error, kind))
 
 
 def describe_invalid(error: RequestValidationError) -> str:

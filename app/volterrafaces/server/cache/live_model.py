@@ -19,6 +19,7 @@ from volterrafaces.server.db.state import CollectionState, StaleStateError
 from volterrafaces.server.db.tables import Change, Collection, Face, Subject, Vector
 from volterrafaces.stores.base import Label
 from volterrafaces.stores.fallback import patches_alone
+from volterrafaces.stores.readers import Readers
 
 _BATCH = 2000
 
@@ -38,7 +39,7 @@ class LiveModel:
         self._db = db
         self._calibration = calibration
         self._model_bytes = sum(array.nbytes for array in model.arrays().values())
-        self._lock = Lock()
+        self._lock, self._readers = Lock(), Readers()
         self._gallery = Gallery(model, calibration) if pk is None else None
         self._revision = 0
         self._labels: dict[int, Label] = {}
@@ -55,12 +56,18 @@ class LiveModel:
 
     @contextmanager
     def gallery(self, state: CollectionState) -> Iterator[Gallery]:
-        """The gallery, at least as fresh as `state`, for this thread alone."""
+        """The gallery, at least as fresh as `state`. It does not change within the block."""
         with self._lock:
             if self._gallery is None or (self.pk is not None and self._revision < state.revision):
+                self._readers.wait_until_gone()
                 self._follow(state)
-            assert self._gallery is not None
-            yield self._gallery
+            gallery = self._gallery
+            assert gallery is not None
+            self._readers.enter()
+        try:
+            yield gallery
+        finally:
+            self._readers.leave()
 
     def labels(self, subjects: Iterable[int]) -> dict[int, Label]:
         """Ids and names, within `gallery`. A subject deleted just now makes the answer stale."""
@@ -90,12 +97,12 @@ class LiveModel:
             if gallery is None or revision - self._revision > KEPT_REVISIONS:
                 gallery = Gallery(self.model, self._calibration)
                 self._add(session, gallery, self._vectors())
-                gallery.settle()
             else:
                 since = Change.collection_pk == state.pk, Change.revision > self._revision
                 touched = select(Change.face_pk).where(*since)
                 gallery.remove(np.array(session.scalars(touched).all(), np.int64))
                 self._add(session, gallery, self._vectors().where(Vector.face_pk.in_(touched)))
+        gallery.settle()
         self._gallery, self._revision, self._labels = gallery, revision, {}
         self.nbytes = self._model_bytes + gallery.nbytes
 

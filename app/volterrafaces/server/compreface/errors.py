@@ -8,7 +8,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from volterrafaces import errors
-from volterrafaces.server.api.problems import describe_invalid, status_of
+from volterrafaces.schemas.problems import status_of
+from volterrafaces.server.api.problems import describe_invalid
 
 
 class Code(IntEnum):

@@ -1,6 +1,6 @@
 """Transactions on SQLite and Postgres, with the same guarantees on both."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
@@ -10,7 +10,7 @@ from sqlalchemy import URL, Connection, Engine, Executable, create_engine, exc
 from sqlalchemy.orm import Session
 
 from volterrafaces.errors import InvalidError, UnavailableError
-from volterrafaces.server.db.columns import AnyRow
+from volterrafaces.server.db.columns import AnyRow, AnySelect
 
 log = structlog.get_logger()
 
@@ -92,7 +92,7 @@ class Database:
             ) from error
 
     def first(self, statement: Executable, parameters: Mapping[str, Any] | None = None) -> AnyRow | None:
-        """One query with no transaction around it, for the paths that every request takes."""
+        """One query with no transaction around it."""
         with self.connect(self._lookups) as connection:
             try:
                 return connection.execute(statement, parameters).first()
@@ -102,6 +102,10 @@ class Database:
             # The connection was from before a restart of the server. The next one is new.
             connection.rollback()
             return connection.execute(statement, parameters).first()
+
+    def look_up(self, query: AnySelect, **parameters: str | int | None) -> Sequence[Any] | None:
+        """As `first`, for the constant queries that every request makes."""
+        return self.first(query, parameters)
 
     def read(self) -> AbstractContextManager[Session]:
         """A session that sees one moment of the database."""

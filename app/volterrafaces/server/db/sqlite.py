@@ -3,17 +3,20 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, event
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from volterrafaces.errors import InvalidError
+from volterrafaces.server.db.columns import AnySelect
 from volterrafaces.server.db.database import WAIT_SECONDS, Database, busy
 from volterrafaces.server.db.sqlite_pages import MOST_PAGES, Pages
 
@@ -43,6 +46,14 @@ def _empty_log(connection: Connection, patience: float) -> bool:
 
 def _pragma(connection: Connection, name: str) -> int:
     return connection.exec_driver_sql(f"PRAGMA {name}").scalar_one()
+
+
+@cache
+def _compiled(query: AnySelect) -> tuple[str, list[Callable[[Any], Any] | None]]:
+    """The query's text, and what turns each column's stored value into Python's."""
+    dialect = sqlite.dialect(paramstyle="named")
+    types = (column.type.dialect_impl(dialect) for column in query.selected_columns)
+    return str(query.compile(dialect=dialect)), [each.result_processor(dialect, None) for each in types]
 
 
 class SqliteDatabase(Database):
@@ -84,6 +95,21 @@ class SqliteDatabase(Database):
     def write(self) -> Iterator[Session]:
         with self._sole_writer(), super().write() as session:
             yield session
+
+    def look_up(self, query: AnySelect, **parameters: str | int | None) -> Sequence[Any] | None:
+        """Straight from the driver. SQLAlchemy's execution would take several times as long as the query."""
+        text, readers = _compiled(query)
+        try:
+            with closing(self._lookups.raw_connection()) as connection:
+                rows = connection.execute(text, parameters).fetchall()
+        except (sqlite3.Error, SQLAlchemyError):
+            # This tells why.
+            return super().look_up(query, **parameters)
+        return (
+            [read(value) if read else value for read, value in zip(readers, rows[0], strict=True)]
+            if rows
+            else None
+        )
 
     def let_others_write(self) -> None:
         time.sleep(10 * _LOCK_POLL_SECONDS)

@@ -42,7 +42,7 @@ _STATE = _STATES.where(_columns.pk == bindparam("pk"))
 
 
 def read_state(db: Database, ref: CollectionRef) -> CollectionState:
-    row = db.first(_STATE, {"pk": ref.pk})
+    row = db.look_up(_STATE, pk=ref.pk)
     if row is None:
         raise no_collection(ref.name)
     return CollectionState(*row)

@@ -11,16 +11,24 @@ from volterrafaces.schemas.options import (
     IdentifyOptions,
     VerifyOptions,
 )
-from volterrafaces.schemas.recognition import Comparison, Detection, Identification, Preview, VerifiedFace
+from volterrafaces.schemas.recognition import (
+    Comparison,
+    Detection,
+    Identification,
+    IdentifiedFiles,
+    Preview,
+    VerifiedFace,
+)
 from volterrafaces.server.api import bodies
 from volterrafaces.server.api.guard import Bound, context, guarded_router
 from volterrafaces.server.api.metrics import DECISIONS
-from volterrafaces.server.api.uploads import ImageUpload, PairUpload
+from volterrafaces.server.api.uploads import FilesUpload, ImageUpload, PairUpload
 from volterrafaces.server.services.recognition import previews, questions
 
 router = guarded_router("/v1", "Recognition")
 
 _IDENTIFY = ImageUpload(IdentifyOptions)
+_BATCH = FilesUpload(IdentifyOptions, 2 * bodies.ONE_IMAGE)
 _EXPLAIN = ImageUpload(ExplainOptions)
 _VERIFY = ImageUpload(VerifyOptions)
 _COMPARE = PairUpload(CompareOptions, 2 * bodies.ONE_IMAGE)
@@ -33,9 +41,25 @@ async def identify(request: Request, collection: Bound) -> Identification:
     """Every face in the image, largest first, each with a decision and its candidates."""
     image, options = await _IDENTIFY.read(request)
     answer = await run_in_threadpool(questions.identify, context(request), collection, image, options)
+    _count_decisions(answer)
+    return answer
+
+
+@router.post("/collections/{collection}/identify/batch", openapi_extra=_BATCH.needs("identify"))
+async def identify_batch(request: Request, collection: Bound) -> IdentifiedFiles:
+    """What `identify` answers for each file, in order. A file that is refused does not stop the rest."""
+    async with _BATCH.open(request) as (parts, options):
+        files = [(part.filename or "", bodies.reader(part)()) for part in parts]
+    answer = await run_in_threadpool(questions.identify_files, context(request), collection, files, options)
+    for result in answer.results:
+        if isinstance(result, Identification):
+            _count_decisions(result)
+    return answer
+
+
+def _count_decisions(answer: Identification) -> None:
     for face in answer.faces:
         DECISIONS.labels(face.decision).inc()
-    return answer
 
 
 @router.post(

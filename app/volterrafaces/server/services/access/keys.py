@@ -43,7 +43,7 @@ def configured_admin(key: bytes, admin_key: bytes) -> Credentials | None:
 
 def authenticate(ctx: Context, key: bytes) -> Credentials:
     """Asks the database each time, so that a revocation holds on every replica at once."""
-    row = ctx.db.first(_BY_HASH, {"sha256": _hash(key)})
+    row = ctx.db.look_up(_BY_HASH, sha256=_hash(key))
     if row is None:
         raise invalid_key()
     return Credentials(*row)
