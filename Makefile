@@ -41,14 +41,12 @@ $(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@touch $@ $(VENV)/installed
 
 speed: install-dev $(PEERS)/installed
-	$(BIN)/python -m benchmarks.speed $(PEERS)/bin/python $(ARGS)
+	PEERS_PYTHON=$(PEERS)/bin/python $(BIN)/python -m benchmarks.speed $(ARGS)
 
-# The peers need conda-forge's dlib, which has BLAS, and an OpenCV that clashes with ours.
+# Fisherfaces is in opencv-contrib, which clashes with our OpenCV.
 $(PEERS)/installed:
-	micromamba create --yes --quiet --prefix $(abspath $(PEERS)) --channel conda-forge \
-		python=3.11 dlib 'libblas=*=*openblas' numpy pillow pip
-	$(PEERS)/bin/python -m pip install --quiet --no-deps \
-		opencv-contrib-python-headless face_recognition face_recognition_models 'setuptools<80'
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet --disable-pip-version-check opencv-contrib-python-headless
 	@touch $@
 
 # The secrets that docker-compose.yml asks for.

@@ -1,30 +1,31 @@
-"""Regenerate the tables of docs/performance.md: `make speed`."""
+"""Regenerate the tables of benchmarks/results/speed.md: `make speed`, or `ARGS="crops scale"` for some."""
 
 import os
-from contextlib import closing
+import time
 from importlib import import_module
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from scripts.harness.tables import DOCS, markdown_table, replace_section
+from scripts.harness.tables import replace_section
 
-SECTIONS = ("crops", "photos", "scale", "load", "interfaces", "limits")
+PARTS = ("photos", "enrollment", "cores", "crops", "scale", "million", "install")
+RESULTS = Path(__file__).parents[1] / "results" / "speed.md"
 
 
-def main(peers_python: Path, only: list[str] = SECTIONS, save: bool = True):
+def main(parts: Annotated[list[str] | None, typer.Argument()] = None, save: bool = True):
     # One thread for every side. The libraries read this as they load, so they are imported after it.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    from benchmarks.speed.measuring import Peers
+    import cv2
 
-    with closing(Peers(peers_python)) as peers:
-        for section in only:
-            text, targets = import_module(f"benchmarks.speed.{section}").run(peers)
-            if targets:
-                text += "\n\n" + markdown_table(["", "Measured", "Target", "Met"], targets)
-            print(text, end="\n\n", flush=True)
-            if save:
-                replace_section(DOCS / "performance.md", section, text)
+    cv2.setNumThreads(1)
+    for part in parts or PARTS:
+        started, text = time.monotonic(), import_module(f"benchmarks.speed.{part}").run()
+        print(f"{part}, {time.monotonic() - started:.0f} s\n\n{text}\n", flush=True)
+        if save:
+            replace_section(RESULTS, part, text)
 
 
-typer.run(main)
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,46 +1,25 @@
-"""Clocks, the peers' process, and the wording of a figure."""
+"""Clocks, and the wording of a figure."""
 
-import pickle
-import subprocess
 import time
-from pathlib import Path
-from statistics import median
-
-import numpy as np
+from collections import defaultdict
+from statistics import mean
 
 
-class Peers:
-    """`peers.py`, run by the Python of the peers' environment."""
-
-    def __init__(self, python):
-        script = Path(__file__).with_name("peers.py")
-        self._process = subprocess.Popen(
-            [python, "-P", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        )
-
-    def __call__(self, name, *arguments):
-        pickle.dump((name, arguments), self._process.stdin)
-        self._process.stdin.flush()
-        return pickle.load(self._process.stdout)
-
-    def close(self):
-        self._process.communicate()
-
-
-def once(function, *arguments):
+def once(function, *arguments, clock=time.perf_counter):
     """The result, and the seconds that it took."""
-    start = time.perf_counter()
-    return function(*arguments), time.perf_counter() - start
+    start = clock()
+    return function(*arguments), clock() - start
 
 
-def each(function, inputs):
-    """Each input's result and seconds, after a warm-up."""
-    function(inputs[0])
-    return tuple(zip(*(once(function, item) for item in inputs), strict=True))
-
-
-def typical(function, inputs):
-    return median(each(function, inputs)[1])
+def in_turns(sides, inputs, turn, clock=time.perf_counter):
+    """By side, each input's result and each one's seconds. Sides take turns, so they meet the same noise."""
+    timed = defaultdict(list)
+    for function in sides.values():
+        function(inputs[0])
+    for start in range(0, len(inputs), turn):
+        for name, function in sides.items():
+            timed[name] += [once(function, item, clock=clock) for item in inputs[start : start + turn]]
+    return {name: tuple(zip(*pairs, strict=True)) for name, pairs in timed.items()}
 
 
 def duration(seconds):
@@ -48,17 +27,8 @@ def duration(seconds):
 
 
 def error(answers, truth):
-    return f"{100 * np.mean([answer != right for answer, right in zip(answers, truth, strict=True)]):.1f}%"
+    return f"{mean(answer != right for answer, right in zip(answers, truth, strict=True)):.1%}"
 
 
 def times(ratio):
-    return f"{ratio:.2g}x" if ratio < 10 else f"{ratio:.0f}x"
-
-
-def at_least(work, ratio, target):
-    """A row of the table of targets."""
-    return [work, times(ratio), f"at least {target}x", "yes" if ratio >= target else "**no**"]
-
-
-def at_most(work, value, target, unit="x"):
-    return [work, f"{value:.3g}{unit}", f"at most {target}{unit}", "yes" if value <= target else "**no**"]
+    return f"{ratio:.2f}x"

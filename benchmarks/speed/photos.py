@@ -1,90 +1,80 @@
-"""From a photo's bytes to names, beside two dlib pipelines."""
+"""From a JPEG's bytes to the names of all its faces, beside OpenCV on the same networks."""
 
-import io
-from contextlib import closing
-from statistics import mean, median
+import time
+from functools import partial
+from statistics import mean
 
+import cv2
 import numpy as np
-from PIL import Image
-from volterrafaces.server.services.recognition.identification import identify
 
-from benchmarks.answers import Site, central
-from benchmarks.speed.measuring import at_least, duration, each, error
-from scripts.harness.api_client import ok
+from benchmarks.peer import Peer
+from benchmarks.speed.lfw import crowd, framed, members
+from benchmarks.speed.measuring import duration, in_turns, times
+from scripts.harness.data import SHARED_DATA
 from scripts.harness.networks import network_files
-from scripts.harness.people import photos, shuffled, split
-from scripts.harness.service import temporary_service
 from scripts.harness.tables import markdown_table
-from volterrafaces.server.config import Settings
-from volterrafaces.server.runtime import build_context
+from volterrafaces import Recognizer
 
-PEOPLE = 40
-# Each size's probes, and how many of them `face_recognition` gets: it needs seconds for a large photo.
-SIZES = {(250, 250): (200, 200), (640, 480): (100, 100), (4000, 3000): (30, 3)}
-PIPELINES = {"tuned_dlib": ("Tuned dlib", 2), "as_installed": ("`face_recognition`", 5)}
+PEOPLE, CROWDS = 100, 6
 
 
-def _framed(data, size, rng):
-    """The photo enlarged to fill the height, its edges drawn out to the sides, with a sensor's grain."""
-    if size == (250, 250):
-        return data
-    width, height = size
-    square = np.asarray(Image.open(io.BytesIO(data)).resize((height, height), Image.Resampling.BICUBIC))
-    pixels = np.pad(square, ((0, 0), ((width - height) // 2,) * 2, (0, 0)), mode="edge")
-    grain = rng.integers(-4, 5, (height, width, 1), np.int16)
-    buffer = io.BytesIO()
-    Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(buffer, "JPEG", quality=90)
-    return buffer.getvalue()
+def _cases(probes):
+    """By name: the peer's quickest decode that keeps the faces' detail, and (people shown, JPEG) pairs."""
+
+    def sized(count, *size):
+        return [([name], framed(image, *size) if size else image) for name, image in probes[:count]]
+
+    crowds = []
+    for number in range(CROWDS):
+        shown = list(dict(probes[number * 100 : (number + 1) * 100]).items())[:30]
+        crowds.append(([name for name, _ in shown], crowd([image for _, image in shown])))
+    faceless = sorted((SHARED_DATA / "scenes/faceless").iterdir())[::2]
+    return {
+        "250x250": (cv2.IMREAD_COLOR, sized(200)),
+        "640x480": (cv2.IMREAD_COLOR, sized(100, 640, 480)),
+        "1080p": (cv2.IMREAD_REDUCED_COLOR_2, sized(60, 1920, 1080)),
+        "12 MP": (cv2.IMREAD_REDUCED_COLOR_4, sized(20, 4000, 3000)),
+        "A crowd of 30, 1080p": (cv2.IMREAD_COLOR, crowds),
+        "No face": (cv2.IMREAD_COLOR, [([], file.read_bytes()) for file in faceless]),
+    }
 
 
-def _ours(ctx, collection, images):
-    replies, seconds = each(lambda image: identify(ctx, collection.name, image).answer, images)
-    faces = [reply.model_dump()["faces"] for reply in replies]
-    picked = [central(found, image) for found, image in zip(faces, images, strict=True)]
-    return [
-        (face and face["candidates"][0]["subject"], len(found))
-        for face, found in zip(picked, faces, strict=True)
-    ], seconds
+def run():
+    gallery, probes = members(PEOPLE)
+    recognizer, peer, names = Recognizer("hybrid", models_dir=network_files()), Peer(), list(gallery)
+    for name, image in gallery.items():
+        recognizer.enroll(name, image, pick="central")
+    known = np.array([peer.embed_central(image) for image in gallery.values()])
 
+    def ours(data):
+        return [face.candidates[0].subject for face in recognizer.identify(data)]
 
-def run(peers):
-    people, rng = photos("lfw"), np.random.default_rng(2027)
-    gallery, probes = split(people, shuffled(people, rng)[:PEOPLE], 5, rng)
-    probes = shuffled(probes, rng)
-    enrolled = [(image, name) for name, images in gallery.items() for image in images]
-    for pipeline in PIPELINES:
-        peers("enroll", pipeline, *zip(*enrolled, strict=True))
-    rows, targets = [], []
-    with temporary_service("sqlite") as service:
-        default, hybrid = (Site(service.http, gallery).collection for _ in range(2))
-        ok(hybrid.patch(engine="hybrid"))
-        default.train()
-        hybrid.train()
-        ctx = build_context(Settings(database_url=service.url, models_dir=network_files()))
-        with closing(ctx.db):
-            for size, (count, few) in SIZES.items():
-                truth, images = zip(
-                    *[(name, _framed(image, size, rng)) for name, image in probes[:count]], strict=True
-                )
-                label = "x".join(map(str, size))
-                sides = {"`volterra`": _ours(ctx, default, images), "`hybrid`": _ours(ctx, hybrid, images)}
-                for pipeline, (name, target) in PIPELINES.items():
-                    sides[name] = peers(
-                        "identify", pipeline, images[: few if pipeline == "as_installed" else count]
-                    )
-                    ratio = median(sides[name][1]) / median(sides["`volterra`"][1])
-                    targets.append(
-                        at_least(f"A {label} photo, against {name.replace('Tuned', 'tuned')}", ratio, target)
-                    )
-                for name, (answers, seconds) in sides.items():
-                    firsts, faces = zip(*answers, strict=True)
-                    timing = duration(median(seconds)), duration(mean(seconds))
-                    rows.append(
-                        [
-                            f"{label}, {name}",
-                            *timing,
-                            error(firsts, truth[: len(firsts)]),
-                            f"{sum(faces)} in {len(faces)}",
-                        ]
-                    )
-    return markdown_table(["", "Median", "Mean", "Error", "Faces found in photos"], rows), targets
+    def theirs(decoding, data):
+        image, faces = peer.detect_turning(cv2.imdecode(np.frombuffer(data, np.uint8), decoding))
+        return [names[(known @ peer.embed(image, face)).argmax()] for face in faces]
+
+    rows = []
+    for case, (decoding, pairs) in _cases(probes).items():
+        shown, images = zip(*pairs, strict=True)
+        sides = {"ours": ours, "peer": partial(theirs, decoding)}
+        firsts, seconds = zip(*in_turns(sides, images, 10, time.process_time).values(), strict=True)
+        own, other = map(mean, seconds)
+        right = (
+            sum(len({*people} & {*found}) for people, found in zip(shown, side, strict=True))
+            for side in firsts
+        )
+        rows.append(
+            [
+                case,
+                len(images),
+                duration(own),
+                duration(other),
+                times(other / own),
+                "{} / {} of {}".format(*right, sum(map(len, shown))) if any(shown) else "",
+                " / ".join(str(sum(map(len, side))) for side in firsts),
+            ]
+        )
+    return markdown_table(
+        ["Photo", "Count", "Ours", "OpenCV", "Speed", "Right, ours / OpenCV", "Faces found, ours / OpenCV"],
+        rows,
+    )

@@ -1,117 +1,96 @@
-"""Training, identifying, enrolling and deleting at 1,000, 10,000 and 100,000 faces."""
+"""A `hybrid` collection of 1,000 faces and one of 100,000, each in a service of its own."""
 
-from contextlib import closing
-from itertools import pairwise
-from statistics import mean, median
+from contextlib import ExitStack, closing
+from functools import partial
+from statistics import median
 
 import numpy as np
+from sqlalchemy import insert
 
-from benchmarks.speed.crops import job_seconds
-from benchmarks.speed.measuring import at_most, duration, once, typical
-from benchmarks.speed.synthetic import FACES_EACH, Crowd
-from scripts.harness.api_client import Collection, ok
-from scripts.harness.servers import Server
+from benchmarks.speed.lfw import members
+from benchmarks.speed.measuring import duration, in_turns, once, times
+from benchmarks.speed.synthetic import FACES_EACH, Crowd, enrolled_shots
+from scripts.harness.api_client import Collection
 from scripts.harness.service import temporary_service
 from scripts.harness.tables import markdown_table
-from volterrafaces.imaging.store import decode_png
-from volterrafaces.imaging.types import FaceImage
-from volterrafaces.server.config import Settings
-from volterrafaces.server.db.state import read_state
-from volterrafaces.server.runtime import build_context
+from volterrafaces.server.db.connect import open_database
+from volterrafaces.server.db.lookup import collection_named
+from volterrafaces.server.db.tables import Face, FacePixels, PreparedFace, Subject
 
-SIZES = (1_000, 10_000, 100_000)
-PROBES, CHANGES = 400, 40
-
-
-def peak_gigabytes(process):
-    return process.peak_bytes / 2**30
+SIZES, REAL, PROBES, NEWCOMERS = (1_000, 100_000), 50, 200, 20
+# Past the rows of the real people.
+_FIRST_PK = 1000
 
 
-def _in_process(url, name, probes):
-    """The time of one identify, and how often its first candidate is that of a vote on everyone."""
-    ctx = build_context(Settings(database_url=url))
-    state = read_state(ctx.db, name)
-    live = ctx.replica.live(state, "crops")
-    faces = [FaceImage(decode_png(probe)) for probe in probes]
-    with closing(ctx.db), live.gallery(state) as gallery:
+def _fill(url, name, crowd, count):
+    """Their pictures are empty, so a training that embedded any of them again would fail."""
+    with closing(open_database(url)) as db:
+        owned = {"collection_pk": collection_named(db, name).pk}
+        for people in np.array_split(np.arange(count), count // 1000 + 1):
+            owners, shots = enrolled_shots(people)
+            prepared, pks = crowd.faces(owners, shots), (_FIRST_PK + owners * FACES_EACH + shots).tolist()
+            tables = {
+                Subject: [
+                    owned | {"pk": _FIRST_PK + person, "name": f"person {person}", "search_text": ""}
+                    for person in people.tolist()
+                ],
+                Face: [
+                    owned
+                    | {"pk": pk, "subject_pk": _FIRST_PK + owner, "sha256": f"{pk:064}", "box": [0, 0, 1, 1]}
+                    for pk, owner in zip(pks, owners.tolist(), strict=True)
+                ],
+                FacePixels: [{"face_pk": pk, "png": b""} for pk in pks],
+                PreparedFace: [
+                    {"face_pk": pk, "preparation": key, "data": value.tobytes()}
+                    for key in prepared.dtype.names
+                    for pk, value in zip(pks, prepared[key], strict=True)
+                ],
+            }
+            with db.write() as session:
+                for table, rows in tables.items():
+                    session.connection().execute(insert(table), rows)
 
-        def first(face):
-            return gallery.identify(live.model.engine.prepare([face]), 0.01, 5)[0].candidates[0].subject
 
-        seconds = typical(first, faces)
-        everyone = gallery.exhaustive(live.model.engine.prepare(faces))
-        return seconds, mean(first(face) == best for face, best in zip(faces, everyone.tolist(), strict=True))
+def _trained(service, gallery, crowd, faces):
+    collection = Collection.create(service.http, engine="hybrid", framing="photos")
+    for name, image in gallery.items():
+        collection.enroll(name, image, pick="central")
+    _fill(service.url, collection.name, crowd, (faces - len(gallery)) // FACES_EACH)
+    return collection, once(collection.train, 3600)[1]
 
 
-def _changes(crowd, writer, reader):
-    """The medians of: enroll one face, identify on each replica, delete it, identify on each replica."""
-    rounds = []
-    for person in range(CHANGES):
-        image = crowd.probe(person, 1)
-        (face,), enrolling = once(writer.enroll, f"p{person}", image)
-        seen = [once(replica.identify, image)[1] for replica in (writer, reader)]
-        deleting = once(lambda id: ok(writer.delete(f"/faces/{id}"), 204), face["id"])[1]
-        rounds.append(
-            [enrolling, *seen, deleting, *(once(replica.identify, image)[1] for replica in (writer, reader))]
+def run():
+    (gallery, probes), crowd = members(REAL), Crowd(max(SIZES) // FACES_EACH)
+    truth, images = zip(*probes[:PROBES], strict=True)
+    with ExitStack() as stack:
+        services = [stack.enter_context(temporary_service("sqlite")) for _ in SIZES]
+        collections, trainings = zip(
+            *(_trained(service, gallery, crowd, size) for service, size in zip(services, SIZES, strict=True)),
+            strict=True,
         )
-    names = ["Enroll one face", "Identify after it", "The same on a second replica"]
-    names += ["Delete one face", "Identify after that", "That on a second replica"]
-    return dict(zip(names, map(median, zip(*rounds, strict=True)), strict=True))
+        identified = in_turns({each: each.identify for each in collections}, images, 20).values()
+        enrolling = {each: partial(_enroll, each) for each in collections}
+        enrolled = in_turns(enrolling, probes[PROBES : PROBES + NEWCOMERS], 5).values()
+        memory = {
+            f"Peak memory, {name}": [
+                f"{getattr(each, name.lower()).peak_bytes / 1e9:.2f} GB" for each in services
+            ]
+            for name in ("API", "worker")
+        }
+    small, large = (median(seconds) for _, seconds in identified)
+    rows = {
+        "Identify a 250 px photo": [duration(small), f"{duration(large)}, {times(large / small)}"],
+        f"Of {PROBES}, the right person first": [_right(replies, truth) for replies, _ in identified],
+        "Enroll a photo": [duration(median(seconds)) for _, seconds in enrolled],
+        "Train": map(duration, trainings),
+    } | memory
+    return markdown_table(["Faces", *(f"{size:,}" for size in SIZES)], ([name, *rows[name]] for name in rows))
 
 
-def _measure(crowd, faces):
-    people = np.random.default_rng(0).integers(faces // FACES_EACH, size=PROBES)
-    probes = [crowd.probe(person) for person in people]
-    with temporary_service("sqlite", train_threads=1) as service:
-        collection = Collection.create(service.http)
-        crowd.fill(service.url, collection.name, faces)
-        seconds = {"Training job": job_seconds(collection.train(3600))}
-        worker = peak_gigabytes(service.worker)
-        # The trainings that the deletions queue would share the machine with what is measured.
-        service.worker.kill()
-        seconds["Identify in process"], agreement = _in_process(service.url, collection.name, probes)
-        seconds["Identify over HTTP"] = typical(collection.identify, probes)
-        second = Server(service.api.folder, "--no-trainer")
-        seconds["Start until ready"] = once(second.start)[1]
-        try:
-            seconds |= _changes(crowd, collection, Collection(second.http, collection.name))
-            seconds["List 100 people"] = typical(lambda _: ok(collection.get("/subjects")), range(20))
-            seconds["Search people"] = typical(
-                lambda n: ok(collection.get("/subjects", search=f"p19{n}")), range(20)
-            )
-        finally:
-            second.kill()
-        return seconds, {"worker": worker, "api": peak_gigabytes(service.api), "agreement": agreement}
+def _enroll(collection, probe):
+    collection.enroll(*probe, pick="central")
 
 
-def run(peers):
-    crowd = Crowd()
-    seconds, facts = zip(*(_measure(crowd, faces) for faces in SIZES), strict=True)
-    rows = [[name, *(duration(size[name]) for size in seconds)] for name in seconds[0]]
-    rows += [
-        ["Peak memory, worker", *(f"{size['worker']:.2f} GB" for size in facts)],
-        ["Peak memory, API", *(f"{size['api']:.2f} GB" for size in facts)],
-        ["Same first candidate as exhaustive voting", *(f"{size['agreement']:.2%}" for size in facts)],
-    ]
-    small, medium, large = seconds
-    changes = list(small)[4:10]
-    return markdown_table(["Faces", *(f"{faces:,}" for faces in SIZES)], rows), [
-        at_most(
-            "Training, the worse tenfold step",
-            max(b["Training job"] / a["Training job"] for a, b in pairwise(seconds)),
-            12,
-        ),
-        at_most("Training's memory at 100,000", facts[-1]["worker"], 2, " GB"),
-        at_most(
-            "Identify in process, 100,000 over 10,000",
-            large["Identify in process"] / medium["Identify in process"],
-            3,
-        ),
-        at_most("First candidates unlike exhaustive voting's", 100 - 100 * facts[-1]["agreement"], 0.5, "%"),
-        at_most("The API's memory at 100,000", facts[-1]["api"], 1, " GB"),
-        at_most(
-            "Enroll, delete or the next identify, 100,000 over 1,000, the worst",
-            max(large[n] / small[n] for n in changes),
-            2,
-        ),
-    ]
+def _right(replies, truth):
+    firsts = ([face["candidates"][0]["subject"] for face in reply["faces"]] for reply in replies)
+    return sum(name in found for name, found in zip(truth, firsts, strict=True))

@@ -1,68 +1,52 @@
-"""Galleries of any size, made from PIE. They measure time and memory, and say nothing about accuracy."""
+"""The features of any number of people, for `hybrid`. They serve to measure time and memory, not accuracy."""
 
-import hashlib
-from contextlib import closing
-
-import cv2
 import numpy as np
 
-from scripts.harness.data import SHARED_DATA
-from volterrafaces.evaluation.data import load
-from volterrafaces.imaging.store import encode_png
-from volterrafaces.imaging.types import Box, FaceImage
-from volterrafaces.server.config import Settings
-from volterrafaces.server.runtime import build_context
-from volterrafaces.server.services.enrollment.face_store import NewFace, Owner, store_faces
+from scripts.harness.networks import network_files
+from scripts.harness.people import photos
+from volterrafaces import Recognizer
+from volterrafaces.engines.features import record_type
+from volterrafaces.engines.hybrid.embedding import DIMENSIONS
 
-SIDE, CONDITIONS, FACES_EACH = 32, 170, 5
+FACES_EACH = 5
+_PARENTS = 40
+# As with SFace on LFW, two of a person's embeddings then have a cosine of 0.67, and each a length of 12.
+_NOISE, _SCALE = 0.7, 0.87
 
 
 class Crowd:
-    """A person is a blend of three PIE people under a warp and a shading of their own.
+    """A person looks like a blend of three of LFW's, and has a random direction as their embedding."""
 
-    A shot is that blend under one of PIE's poses and lights.
-    """
+    def __init__(self, people):
+        recognizer = Recognizer("hybrid", models_dir=network_files())
+        self.engine, self._rng = recognizer.store.engine, np.random.default_rng(0)
+        self.grey, self.sface = self.engine.features
+        parents = list(photos("lfw").values())[-_PARENTS:]
+        self._shots = np.array(
+            [
+                [self.grey.of(recognizer.detect(image)[0].image) for image in images[: FACES_EACH + 1]]
+                for images in parents
+            ],
+            np.float32,
+        )
+        self._parents = self._rng.integers(_PARENTS, size=(people, 3))
+        self._weights = self._rng.dirichlet([2, 2, 2], people).astype(np.float32)
+        self._directions = self._rng.standard_normal((people, DIMENSIONS), np.float32)
 
-    def __init__(self):
-        people = {}
-        for sample in load(SHARED_DATA / "crops/PIE_32x32_from_jpeg.mat").samples:
-            people.setdefault(sample.person, []).append(sample.face.pixels)
-        self._sources = np.array([shots for shots in people.values() if len(shots) == CONDITIONS])
+    def embeddings(self, people, noise=_NOISE):
+        """A new one for each of `people` (n,). `noise` may be (n, 1)."""
+        noises = self._rng.standard_normal((len(people), DIMENSIONS), np.float32)
+        return (_SCALE * (self._directions[people] + noise * noises)).astype(np.float16)
 
-    def shots(self, person, numbers):
-        rng = np.random.default_rng(person)
-        parents, weights = rng.choice(len(self._sources), 3, replace=False), rng.dirichlet([2, 2, 2])
-        fields = [
-            cv2.resize(
-                rng.standard_normal((cells, cells), np.float32), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC
-            )
-            for cells in (5, 5, 12)
-        ]
-        y, x = np.indices((SIDE, SIDE), np.float32) + 0.7 * np.array(fields[:2])
-        for condition in rng.permutation(CONDITIONS)[list(numbers)]:
-            blend = np.tensordot(weights, self._sources[parents, condition], 1).astype(np.float32)
-            warped = cv2.remap(blend, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-            yield (warped * (1 + 0.06 * fields[2])).clip(0, 255).astype(np.uint8)
+    def faces(self, people, shots):
+        """The features (n,) of each of `people` in the shot of that number. No gallery holds `FACES_EACH`."""
+        prepared = np.zeros(len(people), record_type(self.engine.features))
+        blended = self._shots[self._parents[people], np.reshape(shots, (-1, 1))]
+        prepared[self.grey.key] = np.einsum("np,npd->nd", self._weights[people], blended)
+        prepared[self.sface.key] = self.embeddings(people)
+        return prepared
 
-    def probe(self, person, number=0):
-        """A PNG of a shot that no gallery holds."""
-        return encode_png(next(self.shots(person, [FACES_EACH + number])))
 
-    def fill(self, url, name, faces):
-        """Store `faces` faces in a collection, by the service's own code but without the uploads."""
-        ctx = build_context(Settings(database_url=url))
-        with closing(ctx.db):
-            for first in range(0, faces // FACES_EACH, 100):
-                batch = [
-                    NewFace(
-                        Owner(name=f"p{person}"),
-                        hashlib.sha256(png).hexdigest(),
-                        Box(0, 0, SIDE, SIDE),
-                        FaceImage(pixels),
-                        png,
-                    )
-                    for person in range(first, min(first + 100, faces // FACES_EACH))
-                    for pixels in self.shots(person, range(FACES_EACH))
-                    for png in [encode_png(pixels)]
-                ]
-                store_faces(ctx, name, "crops", batch)
+def enrolled_shots(people):
+    """The person and the shot of each face that these people have in a gallery."""
+    return np.repeat(people, FACES_EACH), np.tile(np.arange(FACES_EACH), len(people))

@@ -49,10 +49,6 @@ def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def error_of(status: int, code: str, detail: str, /, **extra: Any) -> ProductError:
-    return _ERRORS.get(status, ProductError)(code, detail, status=status, **extra)
-
-
 class Connection:
     """`options` are httpx's. A request's content must bear being read twice."""
 

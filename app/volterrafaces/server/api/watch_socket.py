@@ -12,12 +12,12 @@ from pydantic import BaseModel, ValidationError
 from starlette.types import Message
 
 from volterrafaces.errors import InvalidError, ProductError, UnauthenticatedError, UnavailableError
+from volterrafaces.schemas.problems import status_of
 from volterrafaces.schemas.visits import Cue, Failure, FrameRead, Hello, Ready, VisitEvent, VisitView
 from volterrafaces.server.api import guard
 from volterrafaces.server.api.metrics import DECISIONS
 from volterrafaces.server.api.pace import Pace
 from volterrafaces.server.api.parameters import refuse_unknown
-from volterrafaces.server.api.problems import status_of
 from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.visits.watching import BAD_FRAME, Scene
 from volterrafaces.video.visits import Progress
