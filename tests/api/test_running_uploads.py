@@ -48,9 +48,10 @@ def test_a_person_deleted_or_renamed_during_a_bulk_enrollment_stays_so(collectio
     assert collection.enroll("ada", face(0, 0))[0]["created"]
 
 
-def test_sending_a_file_again_replaces_a_poorer_stored_copy(server):
-    source, photo = Collection.create(server.http, framing="photos"), orl_photo((5, 1))
-    (first,) = source.enroll("ada", photo)
+@pytest.mark.parametrize("choice", [{}, {"pick": "central"}])
+def test_sending_a_file_again_replaces_the_poorer_copy_of_that_very_face(server, choice):
+    source, photo = Collection.create(server.http, framing="photos"), orl_photo((5, 1), (2, 1), (3, 1))
+    (first,) = source.enroll("ada", photo, box="40,40,184,224")
     whole = source.get(f"/faces/{first['id']}/image").content
 
     # The export that release 0.1.0 would have made, with the face at half its detail.
@@ -69,7 +70,10 @@ def test_sending_a_file_again_replaces_a_poorer_stored_copy(server):
     ok(old.post("/import", content=zipped(files)))
     assert old.get(f"/faces/{first['id']}/image").content != whole
 
-    assert old.enroll("ada", photo) == [first | {"created": False}]
+    assert old.enroll("ada", photo, **choice) == [first | {"created": False}]
     assert old.get(f"/faces/{first['id']}/image").content == whole
     assert old.state()["face_count"] == 1
-    assert old.face(photo, explain=True)["explanation"]["closest_face_id"] == first["id"]
+    assert old.face(orl_photo((5, 1)), explain=True)["explanation"]["closest_face_id"] == first["id"]
+
+    (again,) = old.enroll("ada", photo, reference="party.png", **choice)
+    assert (again["id"], again["reference"]) == (first["id"], "party.png")

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from volterrafaces.detection.choice import Search
 from volterrafaces.errors import InvalidError, ProductError, UnavailableError
 from volterrafaces.imaging.digest import digest_of
+from volterrafaces.imaging.quality import quality_of
 from volterrafaces.imaging.store import encode_png
 from volterrafaces.recognizer import Recognizer
 from volterrafaces.schemas.faces import EnrolledFace, Enrollment, Rejection
@@ -19,7 +20,7 @@ from volterrafaces.server.db.state import read_state
 from volterrafaces.server.db.tables import Subject
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.enrollment.face_store import NewFace, Outcome, Owner, store_faces
-from volterrafaces.server.services.enrollment.repeats import settled_repeat
+from volterrafaces.server.services.enrollment.repeats import earlier_face, found_again
 from volterrafaces.server.services.enrollment.resemblance import note_resemblances
 
 _BATCH = 128
@@ -133,12 +134,14 @@ def _draft(
         data = upload.read()
         sha256 = digest_of(data)
         # A crop is read faster than it is looked up.
-        may_skip = (
-            upload.owner.id and not (search.box or upload.details) and recognizer.store.framing == "photos"
-        )
-        if may_skip and (known := settled_repeat(ctx.db, collection_pk, sha256, upload.owner.id)):
-            return known
-        face = recognizer.enrollable(data, search)
+        owner = upload.owner.id if recognizer.store.framing == "photos" and not search.box else None
+        if owner and (earlier := earlier_face(ctx.db, collection_pk, sha256, owner)):
+            view, stored = earlier
+            face = found_again(recognizer, data, stored)
+            if face is stored and not upload.details:
+                return EnrolledFace(**vars(view), created=False, quality=quality_of(stored.image))
+        else:
+            face = recognizer.enrollable(data, search)
     except UnavailableError:
         raise
     except ProductError as error:

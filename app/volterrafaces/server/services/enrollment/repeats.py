@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from volterrafaces.detection.choice import is_same_face
-from volterrafaces.imaging.quality import quality_of
+from volterrafaces.detection.choice import Search, is_same_face
+from volterrafaces.errors import InvalidError
 from volterrafaces.imaging.types import Box, FoundFace
-from volterrafaces.schemas.faces import EnrolledFace
+from volterrafaces.recognizer import Recognizer
+from volterrafaces.schemas.faces import FaceView
 from volterrafaces.server.db.database import Database
 from volterrafaces.server.db.prepared import face_image
 from volterrafaces.server.db.tables import DismissedFace, Face, FaceColumns, FacePixels, Subject, UnsortedFace
@@ -58,13 +60,25 @@ def is_poorer(session: Session, stored: Face, found: FoundFace) -> bool:
     return max(found.image.pixels.shape[:2]) >= _FINER * max(pixels.shape[:2])
 
 
-def settled_repeat(
-    db: Database, collection_pk: int, sha256: str, subject_id: str | None
-) -> EnrolledFace | None:
-    """The subject's face from this file, if a new search could add nothing to it."""
+def earlier_face(
+    db: Database, collection_pk: int, sha256: str, subject_id: str
+) -> tuple[FaceView, FoundFace] | None:
+    """The subject's face from this file, as it is stored."""
     with db.read() as session:
         for face, subject in KnownFaces(session, collection_pk, [sha256]).by_hash[sha256]:
-            if subject.id == subject_id and face.detector != LOSSY_DETECTOR:
-                quality = quality_of(face_image(session.get_one(FacePixels, face.pk)))
-                return EnrolledFace(**vars(face_view(face, subject)), created=False, quality=quality)
+            if subject.id == subject_id:
+                image = face_image(session.get_one(FacePixels, face.pk))
+                return face_view(face, subject), FoundFace(Box(*face.box), image, detector=face.detector)
     return None
+
+
+def found_again(recognizer: Recognizer, data: bytes, stored: FoundFace) -> FoundFace:
+    """That very face with all that its file holds, or else as it is stored.
+
+    It is sought by its box: today's detector may see more faces in the file, and pick someone else's.
+    """
+    if stored.detector == LOSSY_DETECTOR:
+        with suppress(InvalidError):
+            if is_same_face((found := recognizer.enrollable(data, Search(box=stored.box))).box, stored.box):
+                return found
+    return stored
