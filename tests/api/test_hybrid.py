@@ -48,3 +48,9 @@ def test_a_collection_switches_with_one_patch_and_keeps_all_it_could_do(service)
     ok(collection.delete(f"/subjects/{collection.subject('s3')['id']}"), 204)
     assert collection.face(orl(3, 9))["subject"] is None
     wait_for(lambda: not collection.state()["erasure_pending"])
+
+
+def test_an_export_has_the_engine_and_rate_that_no_enrollment_has_fixed_yet(service):
+    export = Collection(service.http, "default").get("/export").content
+    copy = ok(Collection(service.http, "copy").post("/import", content=export))["collection"]
+    assert (copy["engine"], copy["false_match_rate"]) == ("hybrid", 0.001)

@@ -20,6 +20,7 @@ from sqlalchemy.orm import Session
 from volterrafaces.datasets.zips import too_large
 from volterrafaces.errors import UnavailableError
 from volterrafaces.server.db.columns import AnySelect, now
+from volterrafaces.server.db.defaults import engine_in_force, rate_in_force
 from volterrafaces.server.db.lookup import CollectionRef, confirm, find_collection
 from volterrafaces.server.db.stored_faces import ENROLLED, UNSORTED
 from volterrafaces.server.db.tables import Collection, DismissedFace, Face, Subject, UnsortedFace
@@ -142,7 +143,7 @@ def _write(ctx: Context, snapshot: _Snapshot, archive: zipfile.ZipFile) -> Itera
     counts = {}
     for path, lines in files.items():
         counts[layout.COUNTS[path]] = yield from _write_lines(archive, path, lines)
-    archive.writestr(layout.MANIFEST, _manifest(snapshot.collection, counts))
+    archive.writestr(layout.MANIFEST, _manifest(ctx, snapshot.collection, counts))
 
 
 def _images(ctx: Context, collection: Collection, ids: list[str]) -> dict[str, dict[str, Any]]:
@@ -174,12 +175,15 @@ def _write_lines(archive: zipfile.ZipFile, path: str, lines: Iterable[bytes]) ->
     return count
 
 
-def _manifest(collection: Collection, counts: dict[str, int]) -> bytes:
+def _manifest(ctx: Context, collection: Collection, counts: dict[str, int]) -> bytes:
+    settings = {field: getattr(collection, field) for field in layout.CollectionRecord.model_fields}
+    settings["engine"] = engine_in_force(collection, ctx.settings.models_path)
+    settings["false_match_rate"] = rate_in_force(collection, ctx.settings.models_path)
     manifest = {
         "format": layout.FORMAT,
         "version": layout.VERSION,
         "exported_at": now(),
-        "collection": {field: getattr(collection, field) for field in layout.CollectionRecord.model_fields},
+        "collection": settings,
         **counts,
     }
     return to_json(manifest, indent=2)
