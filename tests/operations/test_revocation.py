@@ -10,6 +10,7 @@ from http.client import IncompleteRead
 import pytest
 
 from scripts.harness.api_client import Collection, ok
+from scripts.harness.data import orl_photo
 from scripts.harness.servers import wait_for
 from scripts.harness.synthetic import face, populate
 from tests.operations.slow import SlowDownload, SlowUpload, slow_enrollment
@@ -28,8 +29,8 @@ def folders():
 class Tenant(Collection):
     """A new collection, through a key that is bound to it. `owner` is the same through the admin's."""
 
-    def __init__(self, server):
-        self.owner = Collection.create(server.http, framing="crops")
+    def __init__(self, server, framing="crops"):
+        self.owner = Collection.create(server.http, framing=framing)
         self._key = ok(
             server.http.post("/v1/keys", json={"role": "admin", "collection": self.owner.name}), 201
         )
@@ -83,6 +84,20 @@ def interrupted(tenant, end, path, archive):
 @pytest.mark.parametrize("end", [Tenant.revoke, Tenant.recreate])
 def test_a_bulk_enrollment_stops_with_its_key(server, folders, end):
     interrupted(Tenant(server), end, "/faces/bulk", folders)
+
+
+def test_a_bulk_enrollment_of_only_repeats_tells_a_revoked_key_nothing(server):
+    tenant, photo = Tenant(server, "photos"), orl_photo((1, 1))
+    tenant.enroll("ada", photo)
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("ada/first.png", orl_photo((1, 3)))
+        for number in range(FACES):
+            archive.writestr(f"ada/{number}.png", photo)
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(tenant.post, "/faces/bulk", content=data.getvalue())
+        wait_for(lambda: tenant.face_count() == 2)
+        tenant.revoke()
+        assert running.result().json()["code"] == "invalid_key"
 
 
 def test_an_export_and_an_import_stop_with_their_key(server, folders):

@@ -96,19 +96,21 @@ class Crashes:
         for each in running:
             each.result()
 
-    def _kill_api(self, collection, *actions):
+    def _kill_api(self, collection, *actions, ends=("succeeded",)):
         job = collection.start_training()
         with self._traffic(collection, *actions):
             time.sleep(self._random.uniform(0.05, 0.5))
             self._service.api.kill()
         self._service.api.start()
-        assert collection.finished(job, RECOVERY_SECONDS)["status"] == "succeeded"
+        assert collection.finished(job, RECOVERY_SECONDS)["status"] in ends
 
     def _enrolling(self, collection):
         self._kill_api(collection, self._enroll, self._enroll)
 
     def _activating(self, collection):
-        self._kill_api(collection, self._activate, self._activate, self._enroll)
+        # A rollback cancels the training that would undo it.
+        ends = "succeeded", "cancelled"
+        self._kill_api(collection, self._activate, self._activate, self._enroll, ends=ends)
 
     def _training(self, collection):
         self._kill_worker(collection, lambda job: time.sleep(self._random.uniform(0, 0.5)))

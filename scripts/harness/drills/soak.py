@@ -40,7 +40,7 @@ class Soak:
         self._photos = _photos()
         self._probes = [face(person, 99) for person in range(2 * _PEOPLE)]
         self.crops = Collection.create(service.http, auto_train=True)
-        self.photos = Collection.create(service.http, auto_train=True)
+        self.photos = Collection.create(service.http, auto_train=True, framing="photos")
         self._faces = populate(self.crops, range(_PEOPLE))
         for person in range(1, 6):
             self.photos.enroll(f"s{person}", *(orl_photo((person, shot)) for shot in (1, 2)), pick="largest")
