@@ -61,6 +61,12 @@ def test_a_display_name_that_could_not_apply_is_refused(crops):
     assert "display_name" in detail(crops.post("/faces", data=fields, files={"file": face(1, 8)}))
 
 
+def test_a_reference_for_each_file_works_in_the_query_too(crops):
+    files = [("file", face(2, shot)) for shot in (20, 21)]
+    faces = ok(crops.post("/faces?subject=p2&reference=a&reference=b", files=files), 201)["faces"]
+    assert [each["reference"] for each in faces] == ["a", "b"]
+
+
 def test_an_option_given_twice_must_agree(crops):
     files = {"file": face(1, 9)}
     ok(crops.post("/identify?top_k=1", data={"top_k": 1}, files=files))

@@ -7,7 +7,7 @@ import pytest
 from scripts.harness.api_client import Collection
 from scripts.harness.data import orl
 from scripts.harness.servers import ADMIN_KEY, wait_for
-from volterrafaces import Client
+from volterrafaces import Client, ProductError
 from volterrafaces.cli.enrolling import Picture, enroll_pictures
 
 
@@ -58,3 +58,16 @@ def test_someone_who_was_there_at_the_start_is_bound_from_the_start(client):
     (only,) = pictures("Ada", 1, [1])
     (result,) = enroll_pictures(client, [after(lambda: client.subjects.delete(id), only)])
     assert (result.status, face_counts(client)) == ("refused", {})
+
+
+def test_an_upload_stops_when_another_collection_takes_the_name(sqlite_server, client):
+    same_name = Collection(sqlite_server.http, client.collection)
+
+    def recreate():
+        same_name.delete()
+        Collection.create(sqlite_server.http, name=same_name.name)
+
+    upload = [*pictures("Ada", 1, [1]), after(recreate, *pictures("Bob", 2, [1]))]
+    with pytest.raises(ProductError, match="was deleted meanwhile"):
+        enroll_pictures(client, upload, jobs=1)
+    assert same_name.items("/subjects") == []

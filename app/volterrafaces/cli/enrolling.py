@@ -13,6 +13,7 @@ from volterrafaces.client import Client
 from volterrafaces.detection.choice import Pick, Search
 from volterrafaces.errors import ForbiddenError, InvalidError, NotFoundError, TooLargeError
 from volterrafaces.imaging.types import Box, Framing
+from volterrafaces.schemas.access import COLLECTION_ID_HEADER
 from volterrafaces.schemas.collections import CollectionView
 from volterrafaces.schemas.fields import subject_name
 from volterrafaces.schemas.file_results import FileResult, accepted, rejected
@@ -31,7 +32,16 @@ class Picture:
 
 
 def prepare_collection(client: Client, framing: Framing | None) -> CollectionView:
-    """Create the collection if it is missing, and give it the framing if one is asked for."""
+    """Create the collection if it is missing, and give it the framing if one is asked for.
+
+    The client's later requests go to this very collection, and never to a new one of its name.
+    """
+    state = _framed_collection(client, framing)
+    client.connection.http.headers[COLLECTION_ID_HEADER] = state.id
+    return state
+
+
+def _framed_collection(client: Client, framing: Framing | None) -> CollectionView:
     name = client.collection
     try:
         state = client.collections.get(name)

@@ -10,6 +10,9 @@ from volterrafaces.errors import ForbiddenError
 from volterrafaces.schemas.fields import CollectionName, Input, Name
 
 # Each role may do what the ones before it may.
+# With a collection's id in it, a request is refused by any other collection that has taken the name.
+COLLECTION_ID_HEADER = "X-Collection-ID"
+
 Role = Literal["identify", "write", "admin"]
 _RANKS = {role: rank for rank, role in enumerate(get_args(Role))}
 

@@ -14,7 +14,8 @@ MinFace = Annotated[
     Field(
         ge=16,
         le=10_000,
-        description="The smallest face to look for, in pixels. Default: a sixth of the shorter side.",
+        description="The smallest face to look for, in pixels. By default a thirtieth of the longer side, "
+        "or without the networks a sixth of the shorter.",
     ),
 ]
 StricterRate = Annotated[

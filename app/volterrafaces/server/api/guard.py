@@ -13,12 +13,12 @@ from starlette.requests import HTTPConnection
 from starlette.types import Message, Receive
 
 from volterrafaces.errors import UnauthenticatedError
-from volterrafaces.schemas.access import Caller, Role
+from volterrafaces.schemas.access import COLLECTION_ID_HEADER, Caller, Role
 from volterrafaces.server.api.pace import SLOWEST_BYTES_A_SECOND, Pace
 from volterrafaces.server.api.parameters import check_query, query_names, refuse_body
 from volterrafaces.server.api.places import Capacity
 from volterrafaces.server.db.database import LOOKUP_CONNECTIONS, WAIT_SECONDS, busy
-from volterrafaces.server.db.lookup import CollectionRef, collection_named
+from volterrafaces.server.db.lookup import CollectionRef, collection_named, confirm_id
 from volterrafaces.server.services.access import audit, keys
 from volterrafaces.server.services.context import Context
 
@@ -76,7 +76,10 @@ async def bind(request: HTTPConnection, who: keys.Credentials, name: str) -> Col
     who.require_collection(name)
     ctx = context(request)
     pk = who.collection_pk or (await _look_up(ctx, collection_named, ctx.db, name)).pk
-    return CollectionRef(name, pk, who.key_pk)
+    ref = CollectionRef(name, pk, who.key_pk)
+    if id := request.headers.get(COLLECTION_ID_HEADER):
+        await _look_up(ctx, confirm_id, ctx.db, ref, id)
+    return ref
 
 
 def _watched(request: Request, key: str, limit: int) -> Receive:
@@ -153,7 +156,7 @@ class GuardedRoute(APIRoute):
             await self._admit(request, key, role, is_brief)
             request = Request(request.scope, _watched(request, key, limit))
             if is_strict:
-                check_query(request, known)
+                check_query(request, known, rules.get("x-options", ()))
                 if not self.body_field and "requestBody" not in rules:
                     await refuse_body(request)
             if self.body_field:

@@ -40,10 +40,11 @@ def single_values(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return values
 
 
-def check_query(request: Request, known: Collection[str]) -> None:
+def check_query(request: Request, known: Collection[str], options: Collection[str]) -> None:
+    """An upload's `options` are judged with its form, as some may be given once for each file."""
     if request.scope["query_string"]:
         refuse_unknown(request.query_params, known)
-        single_values(request.query_params.multi_items())
+        single_values(pair for pair in request.query_params.multi_items() if pair[0] not in options)
 
 
 async def _body_names(request: Request) -> list[str]:

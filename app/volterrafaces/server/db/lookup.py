@@ -52,6 +52,13 @@ def collection_named(db: Database, name: str) -> CollectionRef:
     return CollectionRef(name, row.pk if row else None)
 
 
+def confirm_id(db: Database, ref: CollectionRef, id: str) -> None:
+    """For a client whose work takes many requests, and which says in which collection it began."""
+    row = db.first(select(Collection.id).where(Collection.pk == ref.pk))
+    if row is None or row.id != id.lower():
+        raise NotFoundError("collection_not_found", f"The collection {ref.name!r} was deleted meanwhile.")
+
+
 def find_collection(session: Session, ref: CollectionRef, *, lock: bool = False) -> Collection:
     """A writer passes `lock`, and so waits for the collection's other writers."""
     query = select(Collection).where(Collection.pk == ref.pk)

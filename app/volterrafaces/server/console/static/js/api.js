@@ -50,7 +50,7 @@ async function persist(url, options, repeatable) {
   }
 }
 
-function request(method, path, { query = {}, body, signal, repeatable }) {
+function request(method, path, { query = {}, body, signal, repeatable, collectionId }) {
   const given = new URLSearchParams(
     Object.entries(query).filter(([, value]) => value != null && value !== ""),
   );
@@ -58,6 +58,7 @@ function request(method, path, { query = {}, body, signal, repeatable }) {
   const headers = {
     Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(session.key))}`,
   };
+  if (collectionId) headers["X-Collection-ID"] = collectionId;
   if (body?.constructor === Object) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
@@ -66,22 +67,24 @@ function request(method, path, { query = {}, body, signal, repeatable }) {
 }
 
 /** Calls under `base`. An aborted `signal` drops their replies. `get` and `send` outlast an outage. */
-export function client(base, signal) {
+export function client(base, signal, collectionId) {
+  const call = (method, path, options) => request(method, base + path, { ...options, signal, collectionId });
   return {
     base,
-    get: (path, query) => request("GET", base + path, { query, signal, repeatable: true }),
+    get: (path, query) => call("GET", path, { query, repeatable: true }),
     /** A POST that does no harm if it arrives twice. */
-    send: (path, body, query) => request("POST", base + path, { body, query, signal, repeatable: true }),
-    post: (path, body, query) => request("POST", base + path, { body, query, signal }),
-    patch: (path, body) => request("PATCH", base + path, { body, signal }),
-    delete: (path, query) => request("DELETE", base + path, { query, signal }),
+    send: (path, body, query) => call("POST", path, { body, query, repeatable: true }),
+    post: (path, body, query) => call("POST", path, { body, query }),
+    patch: (path, body) => call("PATCH", path, { body }),
+    delete: (path, query) => call("DELETE", path, { query }),
   };
 }
 
 export const service = client("v1");
 export const serviceClient = (signal) => client("v1", signal);
-export const collectionClient = (name, signal) =>
-  client(`v1/collections/${encodeURIComponent(name)}`, signal);
+/** With the collection's `id`, a later one of the same name refuses the calls. */
+export const collectionClient = (name, signal, id) =>
+  client(`v1/collections/${encodeURIComponent(name)}`, signal, id);
 
 /** A whole list, page by page. */
 export async function everything(api, path) {
