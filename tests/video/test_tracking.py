@@ -1,5 +1,6 @@
 """Visits in the library, on sequences made from ORL's faces."""
 
+import numpy as np
 import pytest
 
 from scripts.harness.data import orl_photo, orl_pixels
@@ -10,7 +11,7 @@ from volterrafaces import ProductError, Recognizer
 from volterrafaces.networks.sface import SFace
 from volterrafaces.networks.yunet import YuNet
 from volterrafaces.video.evidence import Evidence
-from volterrafaces.video.judging import Judge
+from volterrafaces.video.judging import CERTAIN, Judge
 
 pytestmark = pytest.mark.slow
 
@@ -107,6 +108,19 @@ def test_the_networks_rest_while_nothing_is_new(recognizer, monkeypatch):
     assert len(scanned) < 10
     assert spans(recognizer.watch(film([walker(ADA, range(40))]))) == [(0, 39, "Ada")]
     assert len(embedded) < 8
+
+
+def test_a_face_that_changes_slowly_into_another_and_rests_loses_the_name(recognizer):
+    first, last = (next(film([walker(who, range(1), MIDDLE, MIDDLE)])) for who in (ADA, 20))
+    fading = [(first * (1 - share) + last * share).astype(np.uint8) for share in np.linspace(0, 1, 16)]
+    visits = recognizer.watch([*fading, *[last] * 30], fps=25)
+    assert [visit.subject for visit in visits] == ["Ada", None]
+
+
+def test_two_members_who_look_alike_do_not_share_a_visit(recognizer, monkeypatch):
+    monkeypatch.setattr(Judge, "likeness", lambda *_: CERTAIN)
+    frames = film([walker(ADA, range(3), MIDDLE, MIDDLE), walker(BOB, range(3, 6), MIDDLE, MIDDLE)])
+    assert spans(recognizer.watch(frames)) == [(0, 2, "Ada"), (3, 5, "Bob")]
 
 
 def test_a_still_face_follows_enrollment_and_removal(recognizer):

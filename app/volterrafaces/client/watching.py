@@ -5,9 +5,9 @@ import json
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing, suppress
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
 from websockets.exceptions import ConnectionClosed, WebSocketException
@@ -22,6 +22,7 @@ from volterrafaces.video.visits import GAP_SECONDS
 
 OnFrame = Callable[[Frame, FrameRead], object]
 OnDecision = Callable[[VisitView], object]
+Result = TypeVar("Result")
 
 _MESSAGE: TypeAdapter[Message] = TypeAdapter(Message)
 _ANSWER_SECONDS, _RETRY_SECONDS = 120, 1
@@ -57,16 +58,18 @@ class Watch:
 
     def visits(self, given: Frames, fps: float, on_frame: OnFrame | None) -> Generator[VisitView, None, None]:
         """Ctrl-C ends the open visits before it is raised."""
-        source = opened(given, self._connection.on_wait)
+        source, numbers = opened(given, self._connection.on_wait), itertools.count()
         if isinstance(source, Source) and source.is_live:
             self._patience = math.inf
         with closing(self), closing(frames_of(source, fps)) as frames:
             try:
-                for number, frame in _numbered(frames):
+                for frame in frames:
                     if frame is None:
                         self._finish()
-                    elif (answer := self._ask(_Sent(number, frame.time, frame_of(frame.image)))) and on_frame:
-                        on_frame(frame, answer)
+                    else:
+                        answer = self._ask(_Sent(next(numbers), frame.time, frame_of(frame.image)))
+                        if on_frame:
+                            on_frame(frame, answer)
                     yield from self._take_ended()
             except KeyboardInterrupt:
                 with suppress(UnavailableError):
@@ -85,7 +88,7 @@ class Watch:
         ended, self._ended = self._ended, []
         return ended
 
-    def _ask(self, frame: _Sent) -> FrameRead | None:
+    def _ask(self, frame: _Sent) -> FrameRead:
         answer = self._retrying(lambda: self._exchange(frame))
         self._recent.append(frame)
         while self._recent[0].time < frame.time - GAP_SECONDS:
@@ -96,7 +99,7 @@ class Watch:
         if self._recent:
             self._retrying(self._end)
 
-    def _retrying(self, step: Callable[[], FrameRead | None]) -> FrameRead | None:
+    def _retrying(self, step: Callable[[], Result]) -> Result:
         lost_at = None
         while True:
             try:
@@ -135,7 +138,7 @@ class Watch:
         for frame in self._recent:
             self._exchange(frame)
 
-    def _exchange(self, frame: _Sent) -> FrameRead | None:
+    def _exchange(self, frame: _Sent) -> FrameRead:
         self._send(json.dumps({"frame": frame.number, "time": frame.time}), frame.image)
         answer = self._receive()
         assert isinstance(answer, FrameRead)
@@ -203,8 +206,3 @@ class Watch:
     def _id_of(self, given: int, subject_id: str | None) -> int:
         self._last_id = max(self._last_id, self._ids_before + given)
         return earlier.id if (earlier := self._interrupted(subject_id)) else self._ids_before + given
-
-
-def _numbered(frames: Iterator[Frame | None]) -> Iterator[tuple[int, Frame | None]]:
-    numbers = itertools.count()
-    return ((next(numbers) if frame else -1, frame) for frame in frames)

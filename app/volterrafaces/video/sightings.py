@@ -1,5 +1,6 @@
 """A face in one frame, with what can be told of it without an engine."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,11 +18,17 @@ _SIDE, _SLACK = 32, 2
 _AMPLE_SIDE = 80
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Sighting:
     face: FoundFace
     frame: int
     time: float
+
+    def again(self, frame: int, time: float) -> "Sighting":
+        """In a later frame that is the same, with all that has been measured."""
+        later = copy(self)
+        later.frame, later.time = frame, time
+        return later
 
     @cached_property
     def quality(self) -> float:

@@ -18,6 +18,7 @@ from volterrafaces.video.visits import DEFAULT_FPS
 log = logging.getLogger("volterrafaces.video")
 
 _ADDRESS = re.compile(r"[a-z][a-z0-9+]*:/", re.IGNORECASE)
+_STREAM_HINT = "Check that it is on, and the address. In a password, write # as %23, / as %2F and ? as %3F."
 _STREAM_TIMEOUT_MS = 10_000
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.5, 5.0
 # This many unreadable frames in a row are the end.
@@ -88,7 +89,13 @@ class Source:
             )
         self._capture = self._open()
         if self._capture is None:
-            hint = "Check that it is on, and its address and password." if self.is_live else "Is it a video?"
+            hint = (
+                _STREAM_HINT
+                if _ADDRESS.match(text)
+                else "Is it there, and free?"
+                if self.is_live
+                else "Is it a video?"
+            )
             raise UnreadableError("unreadable_video", f"Cannot open {self.name}. {hint}")
         stated = self._capture.get(_cv2().CAP_PROP_FPS)
         self.fps: float = stated if 0 < stated <= 1000 else DEFAULT_FPS

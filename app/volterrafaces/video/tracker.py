@@ -50,13 +50,16 @@ class Tracker:
         return self._progress(time)
 
     def hold(self, frame: int, time: float) -> Progress:
-        """For a frame in which nothing has moved."""
-        for track in self._present:
-            track.extend(replace(track.last, frame=frame, time=time))
+        """For a frame in which nothing has moved. A face may have come to rest before its next look was due."""
+        held = {track: track.last.again(frame, time) for track in self._present}
+        if any(track.wants_look(sighting) for track, sighting in held.items()):
+            return self.update(list(held.values()), time)
+        for track, sighting in held.items():
+            track.extend(sighting)
         return self._progress(time)
 
     def review(self) -> None:
-        """Judge again what has been seen, because the gallery has changed."""
+        """Judge again what has been seen, as at a first look, because the gallery has changed."""
         for track in self._open:
             before, share = track.verdict, track.evidence.share(1)
             verdict = self._judge.identify(

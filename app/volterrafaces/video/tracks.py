@@ -78,6 +78,9 @@ class Track:
             return max(best, LIKELY)
         if not self.is_named or best < LIKELY:
             return best
+        # Relatives can be very alike, and both be enrolled.
+        if judge.identify(face, self.evidence.share(1)).subject_id not in (None, self.verdict.subject_id):
+            return POSSIBLE
         # A head that turns stays like its last look. Small steps must not lead to another person, though.
         is_certain = best >= CERTAIN and (overall >= POSSIBLE or not sighting.is_clear)
         return best if is_certain or judge.confirm(face, self.verdict.subject_id) else POSSIBLE
@@ -121,5 +124,5 @@ class Track:
             end=round(self.last.time, 3),
             box=best.face.box,
             found=best.face,
-            withdrawn=self.withdrawn,
+            withdrawn=self.withdrawn and not self.is_named,
         )
