@@ -10,23 +10,29 @@ if TYPE_CHECKING:
     from volterrafaces.estimator import VolterrafacesClassifier
     from volterrafaces.imaging.types import Box
     from volterrafaces.recognizer import Recognizer
+    from volterrafaces.video.sources import Frame
+    from volterrafaces.video.visits import Visit
 
 __all__ = [
     "Box",
     "Client",
     "Comparison",
     "Detection",
+    "Frame",
     "Identification",
     "IdentifiedFace",
     "ProductError",
     "Recognizer",
     "VerifiedFace",
+    "Visit",
     "VolterrafacesClassifier",
 ]
 
 _MODULES = {
     "Box": "imaging.types",
     "Client": "client",
+    "Frame": "video.sources",
+    "Visit": "video.visits",
     "ProductError": "errors",
     "Recognizer": "recognizer",
     "VolterrafacesClassifier": "estimator",

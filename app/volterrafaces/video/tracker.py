@@ -50,7 +50,7 @@ class Tracker:
         return self._progress(time)
 
     def hold(self, frame: int, time: float) -> Progress:
-        """For a frame in which nothing has moved. A face may have come to rest before its next look was due."""
+        """For a frame in which nothing has moved. A face may have come to rest before its next look."""
         held = {track: track.last.again(frame, time) for track in self._present}
         if any(track.wants_look(sighting) for track, sighting in held.items()):
             return self.update(list(held.values()), time)
@@ -59,7 +59,7 @@ class Tracker:
         return self._progress(time)
 
     def review(self) -> None:
-        """Judge again what has been seen, as at a first look, because the gallery has changed."""
+        """The gallery has changed, so judge again what has been seen, as at a first look."""
         for track in self._open:
             before, share = track.verdict, track.evidence.share(1)
             verdict = self._judge.identify(
