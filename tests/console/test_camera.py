@@ -67,6 +67,28 @@ def test_a_frozen_frame_of_a_real_clip_teaches_the_live_view(console, photos):
     expect(page.locator(".mirrored .box.match")).to_have_text("Signer")
 
 
+def test_an_unknown_visit_is_kept_when_asked_and_can_be_named(console, photos):
+    photos.enroll("Ada", orl_photo((5, 1)))
+    page = console.open(photos, "visits")
+    console.shows("Visits are not kept")
+    page.get_by_role("link", name="See settings").click()
+    console.retype("Days to keep visits", "7\n")
+    console.shows("Saved.")
+
+    console.open(photos, "identify")
+    film(page, [orl_photo((2, 1))])
+    console.press("Use the webcam")
+    expect(page.locator(".box")).to_have_text("Not named yet")
+    film(page, [orl_photo((5, 2))])
+    expect(page.locator(".box.match")).to_have_text("Ada")
+    expect(page.locator(".arrivals")).to_contain_text("Unknown")
+    console.open(photos, "visits")
+    expect(page.locator(".log strong")).to_have_text(["Ada", "Unknown"])
+    console.press("This is…")
+    console.name("Bo")
+    expect(page.locator(".log strong")).to_have_text(["Ada", "Bo"])
+
+
 def test_a_refused_camera_says_what_to_do(console, photos):
     console.page.context.grant_permissions([])
     console.open(photos, "identify", "live")

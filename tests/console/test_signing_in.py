@@ -70,8 +70,12 @@ def test_a_key_is_typed_then_made_then_revoked(console, collection, site):
     [
         ("identify", False, ["Identify"]),
         ("identify", True, ["Identify"]),
-        ("write", False, ["People", "Enroll", "Identify", "Unsorted", "Training", "Check"]),
-        ("admin", True, ["People", "Enroll", "Identify", "Unsorted", "Training", "Check", "Settings"]),
+        ("write", False, ["People", "Enroll", "Identify", "Unsorted", "Visits", "Training", "Check"]),
+        (
+            "admin",
+            True,
+            ["People", "Enroll", "Identify", "Unsorted", "Visits", "Training", "Check", "Settings"],
+        ),
     ],
 )
 def test_a_key_gets_the_parts_it_may_use(console, collection, site, role, bound, pages):

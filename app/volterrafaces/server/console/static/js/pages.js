@@ -11,6 +11,7 @@ import { aboutPerson, person } from "./views/person.js";
 import { settings } from "./views/settings.js";
 import { training } from "./views/training.js";
 import { unsorted } from "./views/unsorted.js";
+import { visits } from "./views/visits.js";
 
 /** A page that is about one person if its address holds an id. */
 const either = (ofOne, ofAll) => (place) => (place.detail ? aboutPerson(place, ofOne) : ofAll(place));
@@ -21,6 +22,7 @@ export const pagesFor = () =>
     may("write") && { id: "enroll", title: "Enroll", view: either(enroll, enroll) },
     { id: "identify", title: "Identify", view: identify },
     may("write") && { id: "unsorted", title: "Unsorted", view: unsorted },
+    may("write") && { id: "visits", title: "Visits", view: either(visits, visits) },
     may("write") && { id: "training", title: "Training", view: training },
     may("write") && { id: "check", title: "Check", view: check },
     may("admin") && { id: "settings", title: "Settings", view: settings },

@@ -22,7 +22,7 @@ function candidates(face, to) {
     h(
       "li",
       { class: rank === 0 && face.decision },
-      to && may("write") ? h("a", { href: to("people", subject_id) }, named(subject)) : named(subject),
+      may("write") ? h("a", { href: to("people", subject_id) }, named(subject)) : named(subject),
       h(
         "span.meter",
         { "aria-hidden": "true" },
@@ -35,8 +35,8 @@ function candidates(face, to) {
   return h("ol.candidates", { "aria-label": "Candidates" }, face.candidates.map(row));
 }
 
-/** `to` makes the candidates links. A live card has none, since it is replaced several times a second. */
-export function answerCard(face, { to, action, more } = {}) {
+/** `action` stands above the candidates, and `more` below. */
+export function answerCard(face, { to, action, more }) {
   const [score, threshold] = apart(face.score, face.threshold);
   const reason = face.candidates.length ? REASONS[face.reason] : "Nobody is enrolled yet.";
   return h(

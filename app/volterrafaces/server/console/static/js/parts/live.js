@@ -1,41 +1,63 @@
-// Identifies the webcam's picture, frame after frame.
+// The webcam's picture with a box for each visit, and a list of the latest visits.
 
-import { sleep } from "../connection.js";
 import { fill, h, named } from "../ui/dom.js";
-import { empty } from "../ui/states.js";
-import { answerCard, caption } from "./answers.js";
+import { clockTime } from "../ui/format.js";
+import { banner } from "../ui/states.js";
+import { caption } from "./answers.js";
 import { placeOf } from "./stage.js";
+import { track } from "./tracking.js";
 
-const FRAME_MS = 200;
+const LISTED = 8;
 
-/** Boxes are kept from frame to frame, so that they glide. */
-function moveBoxes(layer, faces, camera) {
-  while (layer.children.length > faces.length) layer.lastChild.remove();
-  faces
-    .toSorted((a, b) => a.box.x - b.box.x)
-    .forEach((face, index) => {
-      const box = layer.children[index] ?? layer.appendChild(h("div"));
-      box.className = `box ${face.decision}`;
-      Object.assign(box.style, placeOf(face.box, camera.size(), true));
-      fill(box, h("span.tag", named(caption(face))));
-    });
+/** A box stays with its track from frame to frame, so that it glides. */
+function boxLayer(camera, onclick) {
+  const element = h("div");
+  const boxes = new Map();
+  function show(tracks) {
+    for (const [id, box] of boxes)
+      if (!tracks.some((each) => each.id === id) && boxes.delete(id)) box.remove();
+    for (const each of tracks) {
+      if (!boxes.has(each.id)) boxes.set(each.id, element.appendChild(h("div", { onclick }, h("span.tag"))));
+      const box = boxes.get(each.id);
+      box.className = `box ${each.decision}`;
+      Object.assign(box.style, placeOf(each.box, camera.size(), true));
+      if (box.textContent !== caption(each)) fill(box.firstChild, named(caption(each)));
+    }
+  }
+  return { element, show };
 }
 
-/** Runs until `signal` aborts or a request fails. One frame is in flight at a time. */
-export async function identifyLive({ api, camera, signal, view, side, announce, query }) {
-  const layer = h("div");
-  fill(view, h("div.stage.mirrored", camera.video, layer));
-  for (;;) {
-    const rested = sleep(FRAME_MS);
-    if (!document.hidden) {
-      const { faces } = await api.send("/identify", await camera.frame(), query());
-      signal.throwIfAborted();
-      moveBoxes(layer, faces, camera);
-      announce(faces);
-      const nobody = h("div.card", empty("identify", "No face in view", "Face the camera, in good light."));
-      fill(side, faces.length ? faces.slice(0, 3).map((face) => answerCard(face)) : nobody);
+/** Each visit has one line, from when it is decided. */
+function visitList() {
+  const element = h("ol.arrivals");
+  const lines = new Map();
+  function note(visit) {
+    if (!lines.has(visit.id)) {
+      lines.set(visit.id, h("li.row.spread", h("span"), h("small", clockTime(new Date()))));
+      element.prepend(lines.get(visit.id));
     }
-    await rested;
-    signal.throwIfAborted();
+    fill(lines.get(visit.id).firstChild, h(visit.subject ? "strong" : "span", named(caption(visit))));
+    while (element.children.length > LISTED) element.lastChild.remove();
   }
+  return { element, note, forget: (id) => (id === undefined ? lines.clear() : lines.delete(id)) };
+}
+
+/** Runs until `signal` aborts or the service refuses. A click on a box calls `freeze`. */
+export function identifyLive({ view, side, announce, freeze, keptDays, ...source }) {
+  const [layer, visits] = [boxLayer(source.camera, freeze), visitList()];
+  const words = h(
+    "div",
+    h("h2", "Visits"),
+    h("p.muted", "Each visit gets one answer. A stranger is “Unknown” once they have left."),
+  );
+  const kept = keptDays && banner("info", "This collection keeps its visits, and the faces of unknown ones.");
+  fill(view, h("div.stage.mirrored", source.camera.video, layer.element));
+  fill(side, h("section.card.stack", words, visits.element), kept);
+  return track(source, ({ type, tracks = [], visit }) => {
+    if (visit) visits.note(visit);
+    if (type === "ended" || type === "broken") visits.forget(visit?.id);
+    if (type !== "frame" && type !== "broken") return;
+    layer.show(tracks);
+    announce(tracks);
+  });
 }

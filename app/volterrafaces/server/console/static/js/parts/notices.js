@@ -29,12 +29,8 @@ function lasting({ page }, topic, occasion, tone, text, action) {
 }
 
 function missingFiles(place, { missing, command }) {
-  const meanwhile =
-    place.watch?.collection.engine === "hybrid"
-      ? "hybrid answers from its patches alone"
-      : "hybrid cannot be used";
   const text = [
-    `The service lacks ${missing.join(" and ")}, so it finds fewer faces and ${meanwhile}. Run this where it runs: `,
+    `The service lacks ${missing.join(" and ")}, so it finds fewer faces and hybrid is not available. Run this where it runs: `,
     h("code", command),
   ];
   return lasting(place, "files", missing.join(), "warning", text);
@@ -87,11 +83,9 @@ export function notices(place) {
   const element = h("div.notices", { role: "status" });
   function show() {
     const { networks } = session.me;
-    fill(
-      element,
-      watch && aboutCollection(place),
-      networks.missing.length > 0 && missingFiles(place, networks),
-    );
+    // A hybrid collection's own error gives the command already.
+    const lacking = networks.missing.length > 0 && !watch?.collection.last_error?.includes(networks.command);
+    fill(element, watch && aboutCollection(place), lacking && missingFiles(place, networks));
   }
   const causes = ({ collection: c, error }) => [
     error?.message,

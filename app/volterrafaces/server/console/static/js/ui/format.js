@@ -23,3 +23,10 @@ export const loosely = (name) =>
     .sort()
     .join(" ")
     .trim();
+
+export const clockTime = (date) => date.toLocaleTimeString([], { timeStyle: "medium" });
+
+export function duration(milliseconds) {
+  const seconds = Math.max(Math.round(milliseconds / 1000), 1);
+  return seconds < 120 ? count(seconds, "second") : count(Math.round(seconds / 60), "minute");
+}

@@ -31,6 +31,7 @@ const DEEDS = {
   "unsorted.delete": (times) => `Erased ${count(times, "unsorted face")}`,
   "unsorted.clear": () => "Erased all unsorted faces",
   "dismissed.clear": () => "Let dismissed faces come back",
+  "visits.clear": () => "Erased the kept visits",
   "training.create": () => "Asked for a training",
   "training.cancel": () => "Cancelled a training",
   "model.activate": (times, person, label) => `Pinned version ${label}`,

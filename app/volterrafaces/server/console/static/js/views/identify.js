@@ -113,7 +113,8 @@ export function identify({ name, to, detail, signal: leaving, watch }) {
     const freeze = button("Freeze and explain", async () => take([{ file: await camera.frame() }]));
     fill(tools, freeze, button("Stop the camera", rest));
     freeze.focus({ preventScroll: true });
-    await identifyLive({ ...parts, camera, query });
+    const keptDays = watch?.collection.keep_visits_days;
+    await identifyLive({ ...parts, camera, options: query(), keptDays, freeze: () => freeze.click() });
   }
 
   function withoutPhotos(work, retry) {
@@ -127,7 +128,8 @@ export function identify({ name, to, detail, signal: leaving, watch }) {
   const choose = chooser("Choose photos", { multiple: true }, take, { tone: "primary", icon: "upload" });
   const onchange = ({ target }) => {
     kept.small = target.checked;
-    afresh();
+    if (view.querySelector("video")) live();
+    else afresh();
   };
   const small = field(
     "Look for small faces",

@@ -114,6 +114,7 @@ export function person(place, subject) {
       named(subject.name),
       [subject.display_name && [named(subject.display_name), " · "], facts],
       linkButton("Add faces", to("enroll", subject.id), { tone: "primary", icon: "plus" }),
+      place.watch.collection.keep_visits_days && linkButton("Visits", to("visits", subject.id)),
       button("Rename", () => rename(place, subject)),
       button("Merge", () => merge(place, subject)),
       button(subject.enabled ? "Disable" : "Enable", toggle),

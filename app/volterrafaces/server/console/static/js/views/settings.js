@@ -29,6 +29,12 @@ const percentage = (control) => ({
   show: (value) => (control.value = scaled(value, 100)),
 });
 
+const optionalNumber = (control) => ({
+  control,
+  read: () => (control.value ? Number(control.value) : null),
+  show: (value) => (control.value = value ?? ""),
+});
+
 const editors = () => ({
   engine: {
     ...choice(engineSelect()),
@@ -44,6 +50,13 @@ const editors = () => ({
     ...tick(h("input", { type: "checkbox" })),
     label: "Train automatically",
     hint: "Once changes to the gallery pause. A deletion always starts a training.",
+  },
+  keep_visits_days: {
+    ...optionalNumber(
+      h("input", { type: "number", min: 0, max: 3650, step: "any", placeholder: "Not kept" }),
+    ),
+    label: "Days to keep visits",
+    hint: "With a number, each visit to a camera is logged, and an unknown one's best face goes to Unsorted. Emptying this erases them.",
   },
 });
 
