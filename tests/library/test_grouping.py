@@ -1,12 +1,14 @@
 """Grouping and searching faces that have no names."""
 
+import cv2
 import numpy as np
 import pytest
 
 import volterrafaces as vf
-from scripts.harness.data import orl_photo
+from scripts.harness.data import orl_photo, orl_pixels
 from scripts.harness.networks import network_files
 from volterrafaces.core.voting import unit_length
+from volterrafaces.imaging.types import FaceImage
 from volterrafaces.sorting.grouping import Grouping
 
 
@@ -69,3 +71,15 @@ def test_a_recognizer_groups_and_searches_photos(tmp_path):
     assert recognizer.identify(photos[2])[0].display_name == "Bob"
     with pytest.raises(vf.ProductError, match="Image 1"):
         recognizer.group([photos[1], b"text"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["hybrid", "volterra"])
+def test_blurred_faces_join_no_two_people(engine):
+    signer = vf.Recognizer(engine, framing="crops", models_dir=network_files()).signer
+    rows = signer.sign(
+        [FaceImage(cv2.GaussianBlur(orl_pixels(person, 1), (0, 0), 4)) for person in range(1, 41)]
+    )
+    grouping = Grouping(rows, np.arange(40))
+    list(grouping.place(np.arange(40), signer.threshold(40)))
+    assert len(grouping.groups()) == 40

@@ -90,7 +90,7 @@ def print_groups(client: Client, totals: Totals, as_json: bool) -> None:
         (
             f"{len(theirs):,}",
             group.suggestion.subject if group.suggestion else "",
-            ", ".join(face.reference or face.id for face in theirs[:_SHOWN_PHOTOS]),
+            ", ".join(dict.fromkeys(face.reference or face.id for face in theirs[:_SHOWN_PHOTOS])),
         )
         for group, theirs in zip(groups[:_SHOWN_GROUPS], members, strict=False)
     ]

@@ -21,13 +21,16 @@ from volterrafaces.engines.hybrid.embedding import DIMENSIONS, embedding_feature
 from volterrafaces.engines.hybrid.flaws import shared_flaw
 from volterrafaces.engines.registry import create_engine, starter_for
 from volterrafaces.gallery.shipped import starter_calibration
+from volterrafaces.imaging.quality import quality_of
 from volterrafaces.imaging.types import FaceImage, Framing
 from volterrafaces.networks.loading import find_networks
 
-_VERSION = 2
+_VERSION = 3
 # The chance that a face is linked to any stranger's. A few faces are held to the level of this many, as they
 # often come from one family or one camera.
 _STRAY_RATE, _FEWEST_FACES = 0.01, 1000
+# Two faces of no quality lose half their likeness, which leaves them a link only as copies.
+_WEAKEST = math.sqrt(0.5)
 _PATCH_DIMENSIONS = 256
 
 
@@ -49,9 +52,12 @@ class Signer(ABC):
 
     def sign(self, faces: Sequence[FaceImage]) -> Floats:
         """(n, size), in half precision."""
-        return np.array([np.append(*self._measure(face)) for face in faces], np.float16).reshape(
-            -1, self.size
-        )
+        signatures = np.zeros((len(faces), self.size), np.float16)
+        for row, face in zip(signatures, faces, strict=True):
+            row[:-1], weakness = self._measure(face)
+            # Faces in a crowd are poor in more ways than a model's known flaws.
+            row[-1] = max(weakness, _WEAKEST * (1 - quality_of(face)))
+        return signatures
 
     def threshold(self, faces: int) -> float:
         """The likeness that makes two groups one. It rises with the chances that strangers get."""
