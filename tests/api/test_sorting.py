@@ -231,3 +231,14 @@ def test_an_export_carries_all_of_it(service, album):
     other = Collection.create(service.http)
     ok(send(other, orl(1, 1)), 201)
     refused(other.post("/import", content=archive), 409, "collection_not_empty")
+
+
+def test_an_export_of_unsorted_faces_alone_keeps_the_engine_that_grouped_them(service):
+    default, copy = Collection(service.http, "default"), Collection(service.http, uuid4().hex)
+    ids = add(default, (5, 1), (5, 2))
+    imported = ok(copy.post("/import", content=default.get("/export").content))["collection"]
+    assert (imported["engine"], imported["false_match_rate"]) == (
+        "hybrid",
+        default.state()["false_match_rate"],
+    )
+    assert groups(copy) == [set(ids)]

@@ -47,7 +47,8 @@ def send_photos(
         # Unlike an executor's, its threads do not hold up the exit after Ctrl-C.
         ThreadPool(jobs) as pool,
     ):
-        prepare_collection(client, None)
+        if advice := prepare_collection(client, None).advice:
+            warn(f"Few faces will be grouped. {advice}")
         # A photo's faces are stored together, so one of them vouches for all.
         done = set() if rescan else {face.sha256 for face in client.unsorted}
         for reply in pool.imap_unordered(partial(_send, client, folder, done, min_face), photos):
