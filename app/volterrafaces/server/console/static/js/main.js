@@ -65,7 +65,7 @@ async function showPage() {
     fill(root, skipLink(main), sidebar({ name, pages, page, to, signal }), main);
     if (picking) document.getElementById("collection").focus();
     const present = await watchOver(name, signal);
-    const api = collectionClient(name, signal);
+    const api = collectionClient(name, signal, watch?.collection.id);
     const place = { name, detail, signal, watch, to, from, api, page: page.id };
     const content = present || page.serviceWide ? await page.view(place) : noCollection(name);
     signal.throwIfAborted();

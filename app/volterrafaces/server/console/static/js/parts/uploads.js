@@ -122,15 +122,12 @@ class Uploads extends EventTarget {
   }
 
   async #send(batch) {
-    const api = collectionClient(this.#collection.name, this.#stopping.signal);
+    const api = collectionClient(this.#collection.name, this.#stopping.signal, this.#collection.id);
     const readable = await Promise.all(batch.map(isReadable));
     const lost = batch.filter((_, index) => !readable[index]);
     this.#settle(lost, { status: "unsent", detail: "The file has been moved or changed. Choose it again." });
     const sent = batch.filter((_, index) => readable[index]);
     if (!sent.length) return;
-    // Only a person's id ties a request to this collection, and not to a later one of the same name.
-    if (!batch[0].person?.id && (await api.get("")).id !== this.#collection.id)
-      throw new Error("The collection was deleted.");
     const outcomes = await this.destination.send(api, sent);
     sent.forEach((entry, index) => Object.assign(entry, outcomes[index]));
   }
