@@ -80,12 +80,12 @@ def test_one_person_is_not_named_twice_in_a_frame(recognizer):
     assert sorted(visit.decision for visit in recognizer.watch(frames)) == ["ambiguous", "match"]
 
 
-def test_all_the_chances_of_a_stranger_who_waits_add_up_to_the_rate(recognizer, monkeypatch):
+def test_all_the_chances_of_a_stranger_who_waits_stay_within_the_rate(recognizer, monkeypatch):
     asked = calls_of(monkeypatch, Judge, "identify")
     waiting = Walker([orl_head(STRANGER, shot) for shot in range(1, 11)], range(60))
     assert spans(recognizer.watch(film([waiting]))) == [(0, 59, "unknown")]
     assert len(asked) > 8
-    assert sum(share for *_, share in asked) == pytest.approx(1)
+    assert 0.5 < sum(share for *_, share in asked) <= 1
 
 
 @pytest.mark.parametrize("looks", [2, 30, 10_000])

@@ -6,6 +6,7 @@ chance that any of them names a stranger is at most their sum, which is the rate
 """
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,16 @@ _EMBEDDING = embedding_feature(None).key
 _KEPT = 6
 # Of two looks whose embeddings have this cosine, the second adds nothing.
 _REPEAT = 0.9
+# A mean also brings out a stranger's chance likeness. Among the people of the priors, the mean of four photos
+# has a length of 0.87 and passes a strict threshold twice as often as one photo, which this power undoes.
+_DISCOUNT_POWER = 5
+
+
+class Probe(NamedTuple):
+    """A face to judge. Its share of the rate is multiplied by `discount`."""
+
+    face: FoundFace
+    discount: float = 1.0
 
 
 def direction_of(face: FoundFace) -> Floats | None:
@@ -68,18 +79,19 @@ class Evidence:
             if len(self.kept) < _KEPT and not any(_repeats(look, other) for other in self.kept):
                 self.kept.append(look)
 
-    def combined(self) -> FoundFace:
+    def combined(self) -> Probe:
         """The best face, with the weighted mean of the kept embeddings in place of its own."""
         best = self.kept[0].face
         looks = [look for look in self.kept if direction_of(look.face) is not None]
         if len(looks) < 2:
-            return best
-        weights = np.array([_weight(look) for look in looks])
-        mean = weights @ np.array([direction_of(look.face) for look in looks])
+            return Probe(best)
+        directions = np.array([direction_of(look.face) for look in looks])
+        mean = np.average(directions, axis=0, weights=[_weight(look) for look in looks])
+        agreement = float(np.linalg.norm(mean))
         image = replace(best.image)
         image.features.update(best.image.features)
-        image.features[_EMBEDDING] = (mean * _length(looks[0].face) / np.linalg.norm(mean)).astype(np.float16)
-        return replace(best, image=image)
+        image.features[_EMBEDDING] = (mean / agreement * _length(looks[0].face)).astype(np.float16)
+        return Probe(replace(best, image=image), agreement**_DISCOUNT_POWER)
 
     def share(self, look: int | None = None) -> float:
         """Of the rate, for the latest look or a given one."""

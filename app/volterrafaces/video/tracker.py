@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from volterrafaces.video.evidence import Evidence
+from volterrafaces.answers import IdentifiedFace
+from volterrafaces.video.evidence import Evidence, Probe
 from volterrafaces.video.judging import LIKELY, POSSIBLE, Judge
 from volterrafaces.video.sightings import Sighting
 from volterrafaces.video.tracks import CONTINUOUS, Track
@@ -61,10 +62,9 @@ class Tracker:
     def review(self) -> None:
         """The gallery has changed, so judge again what has been seen, as at a first look."""
         for track in self._open:
-            before, share = track.verdict, track.evidence.share(1)
-            verdict = self._judge.identify(
-                before.found if track.is_named else track.evidence.combined(), share
-            )
+            before = track.verdict
+            probe = Probe(before.found) if track.is_named else track.evidence.combined()
+            verdict = self._identify(probe, track.evidence.share(1))
             if track.is_named and verdict.decision != "match":
                 # A name outlasts a threshold that has risen with the gallery, and not its subject.
                 verdict = self._judge.confirm(before.found, before.subject_id) or verdict
@@ -106,11 +106,14 @@ class Tracker:
         evidence.add(look)
         if was_named:
             return
-        faces = [look.face]
-        if look in evidence.kept and (combined := evidence.combined()) is not evidence.kept[0].face:
-            faces.append(combined)
-        verdicts = [self._judge.identify(face, evidence.share() / len(faces)) for face in faces]
+        probes = [Probe(look.face)]
+        if look in evidence.kept and (combined := evidence.combined()).face is not evidence.kept[0].face:
+            probes.append(combined)
+        verdicts = [self._identify(probe, evidence.share() / len(probes)) for probe in probes]
         track.verdict = max(verdicts, key=lambda verdict: (verdict.decision == "match", verdict.score))
+
+    def _identify(self, probe: Probe, share: float) -> IdentifiedFace:
+        return self._judge.identify(probe.face, probe.discount * share)
 
     def _rejoin(self, track: Track) -> None:
         """Join the track with those, now out of sight, that its last look shows to be the same person."""
@@ -158,7 +161,7 @@ class Tracker:
 
     def _conclude(self, track: Track) -> None:
         """The last decision, on all the evidence. A name may show it to be a part of another visit."""
-        track.verdict = self._judge.identify(track.evidence.combined(), track.evidence.last_share())
+        track.verdict = self._identify(track.evidence.combined(), track.evidence.last_share())
         self._yield_name(track)
         others = (other for other in self._open if other is not track and other not in track.beside)
         if same := next((other for other in others if track.shares_name_with(other)), None):

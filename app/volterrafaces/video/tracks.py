@@ -72,7 +72,7 @@ class Track:
         """`LIKELY` or more if the sighting is of this person. It takes more to inherit a name."""
         face = sighting.face
         recent = judge.likeness(face, self.look.face)
-        overall = judge.likeness(face, self.verdict.found if self.is_named else self.evidence.combined())
+        overall = judge.likeness(face, self.verdict.found if self.is_named else self.evidence.combined().face)
         best = max(recent, overall)
         if self._is_vague(sighting) and (best >= POSSIBLE or direction_of(face) is None):
             return max(best, LIKELY)
