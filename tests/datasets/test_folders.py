@@ -87,6 +87,7 @@ def test_an_ambiguous_layout_is_refused_with_the_level_of_each_reading(paths, fi
         (["Staff/Ada Lovelace.pgm", "Staff/Bob Ray.pgm"], ["Ada Lovelace", "Bob Ray"]),
         (["Acme/ada.jpg", "Acme/bob.jpg"], ["ada", "bob"]),
         (["Acme/10234.jpg", "Acme/E10240.jpg"], ["10234", "E10240"]),
+        (["Sales/E1001.jpg", "Sales/E1002.jpg", "Ops/2024-003.jpg"], ["2024-003", "E1001", "E1002"]),
         (["Acme/山田.jpg", "Acme/鈴木.jpg"], ["山田", "鈴木"]),
         (["Sales/ada.jpg", "Sales/bob.jpg", "Ops/cy.jpg"], ["ada", "bob", "cy"]),
         (["Acme/Ada_King_1.jpg", "Acme/Bob_Ray_1.jpg", "cy/IMG_1.jpg"], ["Ada King", "Bob Ray"]),

@@ -128,7 +128,8 @@ def _doubt_by_files(folders: _Folders) -> Doubt | None:
     return None
 
 
-def _file_names(folder: str, inside: Iterable[Parts], members: bool) -> list[str]:
+def _file_names(folder: str, inside: Iterable[Parts], alone: bool) -> list[str]:
+    """Beside other folders, a bare number is far more often a photo's than a member's."""
     own = set(name_words(folder))
     bases = (stem.base for way in inside if (stem := stem_of(way[-1])))
     return [
@@ -136,7 +137,7 @@ def _file_names(folder: str, inside: Iterable[Parts], members: bool) -> list[str
         for base in bases
         if not own <= set(name_words(base)) and not set(name_words(base)) <= own
         if any(word.isalpha() and word[1:] for word in name_words(base))
-        or (members and _MEMBER.fullmatch(base))
+        or (_MEMBER.fullmatch(base) and (alone or not base.isdecimal()))
     ]
 
 
