@@ -109,7 +109,7 @@ class Recognizer:
     def enroll(
         self,
         subject: str,
-        image: ImageInput,
+        image: Probe,
         *,
         pick: Pick | None = None,
         box: Box | Sequence[int] | None = None,
@@ -126,7 +126,7 @@ class Recognizer:
         store, name = self._memory, subject_name(subject)
         shown, details = display_name and subject_name(display_name), checked_details(reference, metadata)
         face = self.enrollable(image, Search(pick=pick, box=None if box is None else Box.of(box)))
-        digest = digest_of(image)
+        digest = digest_of(image.image if isinstance(image, Detection) else image)
         with store.lock:
             repeat = store.repeat_of(digest, face.box)
             stored = repeat or store.add(name, face, digest, shown, **details.model_dump())
@@ -178,7 +178,7 @@ class Recognizer:
     def find(self, image: Probe, search: Search) -> Detection:
         """The faces that `search` asks for."""
         if isinstance(image, Detection):
-            return image
+            return self.find(image.image, search) if search.pick or search.box else image
         photo, detector = open_photo(image), detector_for(self.store.models_dir)
         with self._gate(photo):
             faces = framed_faces(photo, self.store.framing, search, detector, self.store.only_small_crops)

@@ -183,3 +183,12 @@ def test_a_file_that_is_not_a_whole_recognizer_is_refused(recognizer, tmp_path):
         assert refusal(vf.Recognizer.load, path) == "invalid_archive"
     np.savez(tmp_path / "newer.npz", manifest=newer)
     assert refusal(vf.Recognizer.load, tmp_path / "newer.npz") == "archive_too_new"
+
+
+def test_a_detection_stands_for_its_image_when_one_face_is_chosen_or_enrolled():
+    recognizer, alone, pair = vf.Recognizer(), orl_photo((1, 1)), orl_photo((2, 1), (3, 1))
+    first = recognizer.enroll("ada", recognizer.detect(alone))
+    assert recognizer.enroll("ada", alone).id == first.id
+    both = recognizer.detect(pair)
+    assert recognizer.enroll("bob", both, box=both[1].box).box == both[1].box
+    assert recognizer.compare(both, pair, pick="largest").match
