@@ -119,7 +119,7 @@ def _load_folder(root: Path, entries: list[Entry], framing: Framing | None, prog
         each.path: WHY_SKIPPED[each.skipped] for each in entries if each.skipped and each.skipped != "clutter"
     }
     people = {entry.path: entry.person for entry in entries if entry.person is not None}
-    framing = framing or usual_framing([partial(read_file, root / path) for path in people])[0]
+    framing = framing or usual_framing([partial(read_file, root / path) for path in people])
     finder, samples = Recognizer("volterra", framing=framing), []
     for done, (path, person) in enumerate(people.items()):
         try:

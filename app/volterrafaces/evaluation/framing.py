@@ -1,4 +1,4 @@
-"""Which of many images should go first, since the first accepted one settles a collection's framing."""
+"""Whether a folder holds photos or crops, where the user has not said."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,17 +12,13 @@ _SAMPLE = 25
 _TRIES = 8
 
 
-def typical_images(readers: Sequence[Callable[[], bytes]]) -> list[int]:
-    return usual_framing(readers)[1]
-
-
-def usual_framing(readers: Sequence[Callable[[], bytes]]) -> tuple[Framing, list[int]]:
-    """The commoner framing by size in an even sample, and the positions of the images that gave it."""
-    kinds: dict[Framing, list[int]] = {"photos": [], "crops": []}
+def usual_framing(readers: Sequence[Callable[[], bytes]]) -> Framing:
+    """The commoner framing by size, in an even sample."""
+    votes: dict[Framing, int] = {"photos": 0, "crops": 0}
     for step in range(_SAMPLE):
         # The first image of each stretch votes: notes beside the images may fall on every first place.
-        for position in range(len(readers) * step // _SAMPLE, len(readers) * (step + 1) // _SAMPLE)[:_TRIES]:
+        for read in readers[len(readers) * step // _SAMPLE : len(readers) * (step + 1) // _SAMPLE][:_TRIES]:
             with suppress(UnreadableError, TooLargeError, OSError):
-                kinds[infer_framing(open_photo(readers[position]()))].append(position)
+                votes[infer_framing(open_photo(read()))] += 1
                 break
-    return max(kinds.items(), key=lambda kind: len(kind[1]))
+    return max(votes, key=votes.__getitem__)

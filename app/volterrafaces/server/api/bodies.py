@@ -45,7 +45,8 @@ async def read_form(
     """Files stay in memory, as a probe must not touch the disk, unless a large form may `spill`."""
     if not is_multipart(request):
         raise InvalidError("multipart_required", "Send the request as multipart/form-data.")
-    parser = MultiPartParser(request.headers, request.stream(), max_files=max_files, max_fields=MAX_FILES)
+    # A field for each file, and as many again for the options.
+    parser = MultiPartParser(request.headers, request.stream(), max_files=max_files, max_fields=2 * MAX_FILES)
     if not spill:
         parser.spool_max_size = ONE_IMAGE
     try:
