@@ -32,6 +32,7 @@ from volterrafaces.engines.registry import EngineName, create_engine, default_en
 from volterrafaces.errors import InvalidError, ProductError, or_raise
 from volterrafaces.imaging.decode import ImageInput, Photo, open_photo
 from volterrafaces.imaging.digest import digest_of
+from volterrafaces.imaging.limits import DEFAULT_FPS
 from volterrafaces.imaging.quality import check_enrollable, quality_of
 from volterrafaces.imaging.types import Box, FoundFace, Framing
 from volterrafaces.naming import most_alike, resembled, verified
@@ -46,7 +47,7 @@ from volterrafaces.training.parallel import parallel_map
 from volterrafaces.training.report import Report
 from volterrafaces.video.judging import Ask, Judge
 from volterrafaces.video.sources import Frame, Frames, frames_of
-from volterrafaces.video.visits import DEFAULT_FPS, Progress, Visit
+from volterrafaces.video.visits import Progress, Visit
 from volterrafaces.video.watcher import Watcher
 
 # An image, or the faces that `detect` found in it.

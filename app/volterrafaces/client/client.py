@@ -19,6 +19,7 @@ from volterrafaces.client.visits import Visits
 from volterrafaces.detection.choice import Pick
 from volterrafaces.errors import InvalidError, NotFoundError, ProductError, or_raise
 from volterrafaces.gallery.results import FindingKind
+from volterrafaces.imaging.limits import DEFAULT_FPS
 from volterrafaces.imaging.types import Box
 from volterrafaces.schemas.access import AuditView, KeyView, Me
 from volterrafaces.schemas.collections import CollectionView
@@ -30,7 +31,6 @@ from volterrafaces.schemas.subjects import SubjectView
 from volterrafaces.schemas.trainings import FindingView, ModelView, TrainingView
 from volterrafaces.schemas.visits import KeptVisit, VisitView
 from volterrafaces.training.report import Report
-from volterrafaces.video.visits import DEFAULT_FPS
 
 if TYPE_CHECKING:
     from volterrafaces.client.watching import OnDecision, OnFrame

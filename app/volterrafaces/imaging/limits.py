@@ -21,3 +21,7 @@ def too_many_pixels() -> TooLargeError:
         "image_too_large",
         f"The image has more than {MAX_PIXELS // 10**6} megapixels, or more than {MAX_SIDE} pixels a side.",
     )
+
+
+# For frames that come without times.
+DEFAULT_FPS = 10.0

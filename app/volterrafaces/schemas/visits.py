@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from volterrafaces.gallery.results import Decision, Reason
+from volterrafaces.imaging.limits import DEFAULT_FPS
 from volterrafaces.imaging.types import Box
 from volterrafaces.schemas.fields import Input
 from volterrafaces.schemas.options import VerifyOptions
 from volterrafaces.schemas.paging import Window
-from volterrafaces.video.visits import DEFAULT_FPS
 
 
 class _Named(BaseModel):

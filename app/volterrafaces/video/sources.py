@@ -13,7 +13,7 @@ import numpy as np
 
 from volterrafaces.errors import InvalidError, UnreadableError
 from volterrafaces.imaging.decode import ImageInput
-from volterrafaces.video.visits import DEFAULT_FPS
+from volterrafaces.imaging.limits import DEFAULT_FPS
 
 log = logging.getLogger("volterrafaces.video")
 

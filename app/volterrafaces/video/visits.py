@@ -6,8 +6,6 @@ from typing import Literal
 from volterrafaces.gallery.results import Decision, Reason
 from volterrafaces.imaging.types import Box, FoundFace
 
-# For frames that come without times.
-DEFAULT_FPS = 10.0
 # A visit ends when its face has been out of sight for this long.
 GAP_SECONDS = 3.0
 
