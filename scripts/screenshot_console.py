@@ -31,7 +31,7 @@ def portrait(person: int, shot: int) -> NDArray[np.uint8]:
 
 def photograph(url: str, group: bytes) -> bytes:
     with launched("chromium") as browser:
-        page = browser.new_page(viewport={"width": 1280, "height": 720}, device_scale_factor=1.25)
+        page = browser.new_page(viewport={"width": 1280, "height": 700}, device_scale_factor=1.25)
         page.set_default_timeout(120_000)
         page.goto(f"{url}/#key={ADMIN_KEY}")
         page.get_by_role("link", name="Identify").click()

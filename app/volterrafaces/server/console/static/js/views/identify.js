@@ -86,9 +86,11 @@ export function identify({ name, to, detail, signal: leaving, watch }) {
 
   function still(shot) {
     kept.shown = shot;
-    return run((parts) => {
+    return run(async (parts) => {
       fill(view, h("div.card", loading("Identifying")));
-      return showStill(parts, shot, { answer: answerFor(shot), query: query(), taught: afresh });
+      await showStill(parts, shot, { answer: answerFor(shot), query: query(), taught: afresh });
+      // On a phone the answer stands under the photo.
+      if (side.getBoundingClientRect().top > innerHeight / 2) scene.scrollIntoView();
     }, afresh);
   }
 
@@ -102,8 +104,6 @@ export function identify({ name, to, detail, signal: leaving, watch }) {
     answers.clear();
     kept.shots = files;
     await still(files[0]);
-    // On a phone the answer stands under the photo.
-    if (side.getBoundingClientRect().top > view.getBoundingClientRect().top) scene.scrollIntoView();
   }
 
   async function film(parts) {
