@@ -170,8 +170,9 @@ class Fuzz:
             Collection.create(service.http, framing=each) for each in ("crops", "crops", "photos")
         ]
         populate(self._targets[0], range(2), range(2))
+        ok(self._targets[0].post("/unsorted", files={"file": face(2, 0)}), 201)
         with zipfile.ZipFile(io.BytesIO(self._targets[0].get("/export").content)) as export:
-            self._export = {name: export.read(name) for name in export.namelist()}
+            self._export = {name: data for name in export.namelist() if (data := export.read(name))}
         self._folders = {f"photos/p{n % 2}/{n}.png": face(n % 2, n) for n in range(3)}
 
     def run(self, cases):
