@@ -9,13 +9,12 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
-import volterrafaces
 from volterrafaces.errors import UnavailableError
 from volterrafaces.server.db.database import Database
 
 
 def alembic_config(connection: Connection | None = None) -> Config:
-    package = Path(volterrafaces.__file__).parent
+    package = Path(__file__).parents[2]
     packaged = package / "_migrations"
     scripts = packaged if packaged.is_dir() else package.parents[1] / "alembic"
     config = Config(attributes={"connection": connection})
