@@ -25,7 +25,7 @@ from volterrafaces.batches import found_in_batches, identify_batch
 from volterrafaces.core.types import Floats
 from volterrafaces.core.voting import unit_length
 from volterrafaces.detection.choice import Pick, Search, choose, only_face, some_faces
-from volterrafaces.detection.faces import detector_for
+from volterrafaces.detection.faces import BUILTIN, detector_for
 from volterrafaces.detection.framing import framed_faces
 from volterrafaces.engines.features import Prepared
 from volterrafaces.engines.registry import EngineName, create_engine, default_engine
@@ -180,7 +180,9 @@ class Recognizer:
         """The faces that `search` asks for."""
         if isinstance(image, Detection):
             return self.find(image.image, search) if search.pick or search.box else image
-        photo, detector = open_photo(image), detector_for(self.store.models_dir)
+        # To look for the networks' files would be a tenth of a crop's time.
+        is_whole = self.store.framing == "crops" and not search.frames
+        photo, detector = open_photo(image), BUILTIN if is_whole else detector_for(self.store.models_dir)
         with self._gate(photo):
             faces = framed_faces(photo, self.store.framing, search, detector, self.store.only_small_crops)
         return Detection(tuple(choose(faces, photo.width, photo.height, search)), image)

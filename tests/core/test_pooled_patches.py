@@ -8,7 +8,7 @@ from volterrafaces.core.pooling import Level, Scale, _pooled_rows
 from volterrafaces.core.subspace import basis, factor, measure
 from volterrafaces.core.voting import unit_length
 
-SCALE = Scale(16, 12, 4, 3, (Level(8, 4, 2), Level(4, 2, 2)))
+SCALE = Scale(32, 24, 8, 4, (Level(8, 4, 2), Level(4, 2, 2)))
 
 
 @pytest.fixture
@@ -18,36 +18,36 @@ def random():
 
 @pytest.fixture
 def masks(random):
-    found = random.normal(size=(4, 3, 3, 5, 5)).astype(np.float32)
+    found = random.normal(size=(4, 3, 4, 5, 5)).astype(np.float32)
     return found - found.mean(axis=(3, 4), keepdims=True)
 
 
 def test_the_compiled_convolution_is_the_design_matrix_times_the_kernel(random):
-    halves = SCALE.halves(random.integers(0, 256, (2, 16, 16), np.uint8))
-    kernels = random.normal(size=(12, 25, 3)).astype(np.float32)
-    masks = SCALE.layout.kernel.first_order(kernels).reshape(4, 3, 3, 5, 5).copy()
-    tiles = responses(halves, kernels, SCALE.layout).reshape(4, 4, 3, 4, 4, 3)
-    expected = tiles.transpose(0, 1, 3, 5, 2, 4).reshape(4, 16, 36)
-    unpooled = _pooled_rows(halves, masks, np.eye(16, dtype=np.float32))
-    np.testing.assert_allclose(unpooled[..., :36], np.maximum(expected, 0), atol=1e-4)
-    np.testing.assert_allclose(unpooled[..., 36:], np.maximum(-expected, 0), atol=1e-4)
+    halves = SCALE.halves(random.integers(0, 256, (2, 32, 32), np.uint8))
+    kernels = random.normal(size=(12, 25, 4)).astype(np.float32)
+    masks = SCALE.layout.kernel.first_order(kernels).reshape(4, 3, 4, 5, 5).copy()
+    tiles = responses(halves, kernels, SCALE.layout).reshape(4, 4, 3, 8, 8, 4)
+    expected = tiles.transpose(0, 1, 3, 5, 2, 4).reshape(4, 32, 96)
+    unpooled = _pooled_rows(halves, masks, np.eye(32, dtype=np.float32))
+    np.testing.assert_allclose(unpooled[..., :96], np.maximum(expected, 0), atol=1e-4)
+    np.testing.assert_allclose(unpooled[..., 96:], np.maximum(-expected, 0), atol=1e-4)
 
 
 def test_a_mirrored_face_is_its_halves_swapped(random, masks):
-    image = random.integers(0, 256, (16, 16), np.uint8)
+    image = random.integers(0, 256, (32, 32), np.uint8)
     for level in SCALE.features(SCALE.halves(np.stack([image, image[:, ::-1]])), masks):
         np.testing.assert_array_equal(level[:, [0, 1]], level[:, [3, 2]])
 
 
 def test_features_ignore_brightness_and_contrast(random, masks):
-    halves = SCALE.halves(random.integers(0, 256, (1, 16, 16), np.uint8))
+    halves = SCALE.halves(random.integers(0, 256, (1, 32, 32), np.uint8))
     for plain, dim in zip(SCALE.features(halves, masks), SCALE.features(halves / 4 + 1, masks), strict=True):
         np.testing.assert_allclose(plain, dim, atol=0.02)
 
 
 def test_a_patch_sees_only_its_own_part_of_the_face(random, masks):
-    scale = Scale(16, 12, 4, 3, (Level(16, 2, 2),))
-    images = random.integers(0, 256, (1, 16, 16), np.uint8).repeat(2, axis=0)
+    scale = Scale(32, 24, 8, 4, (Level(32, 4, 4),))
+    images = random.integers(0, 256, (1, 32, 32), np.uint8).repeat(2, axis=0)
     images[1, -2:, -2:] = 0
     (patches,) = scale.features(scale.halves(images), masks)
     changed = scale.levels[0].boxes()[(patches[:, :2] != patches[:, 2:]).any(axis=-1)]
@@ -80,13 +80,16 @@ def test_a_poor_patch_loses_its_flaw_and_a_good_one_nothing():
 @pytest.mark.parametrize("mirror", [False, True])
 def test_a_vote_averages_the_nearest_and_the_mean_patch(random, mirror):
     codes = np.rint(UNIT * unit_length(random.normal(0.7, 1, (8, 3, 2, DIMENSIONS)))).astype(np.int8)
-    probes, owned = codes[:2] / UNIT, [[7, 2, 4], [5]]
-    votes = soft_votes(codes[:2], codes[np.concatenate(owned)], np.array([0, 3, 4]), mirror)
+    probes, owned = codes[:2] / UNIT, [[7, 2, 4, 3, 6], [5]]
+    votes = soft_votes(codes[:2], codes[np.concatenate(owned)], np.array([0, 5, 6]), mirror)
     for subject, rows in enumerate(owned):
         own = codes[rows] / UNIT
         own = np.concatenate([own, own[:, :, ::-1]]) if mirror else own
         nearest = np.einsum("mphd,nphd->mnph", probes, own).max(axis=1)
-        mean = np.einsum("mphd,phd->mph", probes, unit_length(own.sum(axis=0)))
+        total = own.sum(axis=0)
+        mean = np.einsum(
+            "mphd,phd->mph", probes, total / np.linalg.norm(total, axis=-1, keepdims=True).clip(1)
+        )
         np.testing.assert_allclose(votes[:, subject], ((nearest + mean) / 2).reshape(2, 6) ** 2, atol=1e-4)
 
 

@@ -16,6 +16,8 @@ def settings():
 before, loaded = settings(), set(sys.modules)
 import volterrafaces
 assert set(sys.modules) - loaded == {"volterrafaces"}
+from volterrafaces import Recognizer
+assert not {"numba", "scipy.linalg", "scipy.special", "sklearn", "openvino"} & set(sys.modules)
 for name in volterrafaces.__all__:
     getattr(volterrafaces, name)
 assert len(volterrafaces.Recognizer().identify(sys.stdin.buffer.read())) == 1

@@ -18,7 +18,8 @@ from volterrafaces.schemas.collections import CollectionView
 from volterrafaces.schemas.fields import subject_name
 from volterrafaces.schemas.file_results import FileResult, accepted, rejected
 
-_BATCH = 8
+# Each request costs a transaction. This many of the largest files still fit in one.
+_BATCH = 15
 
 
 @dataclass(frozen=True)

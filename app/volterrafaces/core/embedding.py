@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from volterrafaces.core.pooling import compiled, inlined
+from volterrafaces.compiling import compiled, inlined
 from volterrafaces.core.types import Floats, Ints
 
 # (n, p, 2, DIMENSIONS): for each face and patch, a vector of length `UNIT` for each half.
@@ -57,13 +57,17 @@ def embed(features: Floats, means: Floats, bases: Floats, codes: Codes, lengths:
 @inlined
 def _mean_lengths(owned: Codes, mirror: bool, sums: NDArray[np.int32], lengths: Floats) -> None:
     """The lengths (p, 2) of the sums of a subject's codes: each half's own, or with `mirror` of both."""
-    flat = sums.reshape(-1)
+    flat, codes = sums.reshape(-1), owned.reshape(len(owned), -1)
     for i in range(len(flat)):
         flat[i] = 0
-    for row in range(len(owned)):
-        code = owned[row].reshape(-1)
+    # Four faces a pass, as it is the sums' loads and stores that take the time.
+    rest = len(codes) % 4
+    for row in range(rest):
         for i in range(len(flat)):
-            flat[i] += code[i]
+            flat[i] += codes[row, i]
+    for row in range(rest, len(codes), 4):
+        for i in range(len(flat)):
+            flat[i] += np.int16(codes[row, i] + codes[row + 1, i] + codes[row + 2, i] + codes[row + 3, i])
     shared = np.float32(mirror)
     for p in range(len(sums)):
         left = right = np.float32(1)
@@ -76,15 +80,20 @@ def _mean_lengths(owned: Codes, mirror: bool, sums: NDArray[np.int32], lengths: 
 
 
 @inlined
-def _products(probe: Codes, face: Codes, products: Floats) -> None:
+def _products(probe: NDArray[np.int16], face: Codes, mirror: bool, products: Floats) -> None:
     """For each half of each patch, (p, 2) flat: the dot products with the same half, and with the other."""
     for p in range(len(probe)):
         a = b = c = d = np.int32(0)
-        for j in range(probe.shape[2]):
-            a = np.int32(a + probe[p, 0, j] * face[p, 0, j])
-            b = np.int32(b + probe[p, 1, j] * face[p, 1, j])
-            c = np.int32(c + probe[p, 0, j] * face[p, 1, j])
-            d = np.int32(d + probe[p, 1, j] * face[p, 0, j])
+        if mirror:
+            for j in range(probe.shape[2]):
+                a = np.int32(a + probe[p, 0, j] * face[p, 0, j])
+                b = np.int32(b + probe[p, 1, j] * face[p, 1, j])
+                c = np.int32(c + probe[p, 0, j] * face[p, 1, j])
+                d = np.int32(d + probe[p, 1, j] * face[p, 0, j])
+        else:
+            for j in range(probe.shape[2]):
+                a = np.int32(a + probe[p, 0, j] * face[p, 0, j])
+                b = np.int32(b + probe[p, 1, j] * face[p, 1, j])
         products[0, 2 * p], products[0, 2 * p + 1], products[1, 2 * p], products[1, 2 * p + 1] = a, b, c, d
 
 
@@ -129,7 +138,7 @@ def soft_votes(probes: Codes, gallery: Codes, starts: Ints, mirror: bool) -> Flo
     sums, lengths = np.empty(probes.shape[1:], np.int32), np.empty((count // 2, 2), np.float32)
     products, length = np.empty((2, count), np.float32), lengths.reshape(-1)
     best, total = np.empty(count, np.float32), np.empty(count, np.float32)
-    shared, unit = np.float32(mirror), np.float32(UNIT)
+    wide, unit = probes.astype(np.int16), np.float32(UNIT)
     for subject in range(len(starts) - 1):
         owned = gallery[starts[subject] : starts[subject + 1]]
         _mean_lengths(owned, mirror, sums, lengths)
@@ -137,9 +146,9 @@ def soft_votes(probes: Codes, gallery: Codes, starts: Ints, mirror: bool) -> Flo
             for i in range(count):
                 best[i] = total[i] = 0
             for row in range(len(owned)):
-                _products(probes[m], owned[row], products)
+                _products(wide[m], owned[row], mirror, products)
                 for i in range(count):
-                    same, other = products[0, i], shared * products[1, i]
+                    same, other = products[0, i], products[1, i]
                     best[i] = max(best[i], same, other)
                     total[i] += same + other
             for i in range(count):

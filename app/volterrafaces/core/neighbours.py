@@ -1,12 +1,12 @@
 """The nearest-neighbour search of the paper's section 4, straight over the stored gallery."""
 
 import numpy as np
-from numba import njit
 
+from volterrafaces.compiling import compiled
 from volterrafaces.core.types import Floats, Ints
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def nearest_distances(probes: Floats, gallery: Floats, starts: Ints) -> Floats:
     """The squared distance from each probe's patch to each subject's nearest patch there, (m, p, s).
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from volterrafaces.compiling import compiled, inlined
+from volterrafaces.core.blocks import BLOCK, COLUMNS, ROWS, add_scaled, load, positive, store, zeros
 from volterrafaces.core.design import KernelShape, Layout
 from volterrafaces.core.patches import PatchGrid
 from volterrafaces.core.types import Bytes, Floats, Ints
@@ -59,6 +60,10 @@ class Scale:
     tile: int
     kernels: int
     levels: tuple[Level, ...]
+
+    def __post_init__(self) -> None:
+        if self.tile % COLUMNS or self.kernels % 2 or self.kernels * self.width % BLOCK:
+            raise ValueError("The responses must fill whole blocks.")
 
     @property
     def layout(self) -> Layout:
@@ -109,11 +114,6 @@ def _tents(points: int, cells: int, reach: float = 1.0, keep: tuple[int, int] | 
 
 
 # The loops below run over flat rows, and index with unsigned numbers, so that they compile to vector code.
-compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-# For what those loops call. Compiled apart, it would round differently once loaded from the cache.
-inlined = njit(fastmath=True, error_model="numpy", inline="always")
-
-
 @compiled
 def _halves(images: Bytes, sources: NDArray[np.uint64], width: int, tones: Floats) -> Floats:
     halves = np.empty((2 * len(images), len(sources), width), np.float32)
@@ -142,45 +142,46 @@ def _mix(weights: Floats, rows: Floats, mixed: Floats) -> None:
 
 
 @inlined
-def _convolve(window: Floats, span: int, mask: Floats, response: Floats) -> None:
-    """A K (eq. 8) without forming A, for a flat window and response whose rows are `span` apart."""
-    for i in range(len(response)):
-        total = np.float32(0)
-        for y in range(KERNEL_SIZE):
-            for x in range(KERNEL_SIZE):
-                total += mask[y, x] * window[np.uint64(i + y * span + x)]
-        response[i] = total
+def _convolve(half: Floats, masks: Floats, responses: Floats) -> None:
+    """A K (eq. 8) without forming A, as responses (side, k, width). Two kernels share each block read."""
+    (side, kernels, width), span = responses.shape, half.shape[1]
+    tile, stride = side // len(masks), kernels * width
+    for top in range(0, side, ROWS):
+        for left in range(0, width, COLUMNS):
+            row, column = top // tile, left // tile
+            for k in range(0, kernels, 2):
+                first = second = zeros()
+                for y in range(KERNEL_SIZE):
+                    for x in range(KERNEL_SIZE):
+                        pixels = load(half, (top + y) * span + left + x, span)
+                        first = add_scaled(first, masks[row, column, k, y, x], pixels)
+                        second = add_scaled(second, masks[row, column, k + 1, y, x], pixels)
+                store(responses, top * stride + k * width + left, stride, first)
+                store(responses, top * stride + (k + 1) * width + left, stride, second)
 
 
 @compiled
 def _pooled_rows(halves: Floats, masks: Floats, down: Floats) -> Floats:
     """The responses' positive and negative parts, pooled down the image: (n, len(down), 2 k width)."""
-    side, width, kernels = down.shape[1], halves.shape[2] - 2 * _REACH, masks.shape[2]
-    tile = side // len(masks)
-    span = tile + 2 * _REACH
-    window, response = np.zeros(span * (span + 1), np.float32), np.empty(tile * span, np.float32)
-    parts = np.empty((side, 2 * kernels * width), np.float32)
-    pooled = np.empty((len(halves), len(down), parts.shape[1]), np.float32)
+    responses = np.empty((down.shape[1], masks.shape[2], halves.shape[2] - 2 * _REACH), np.float32)
+    length = responses[0].size
+    pooled = np.empty((len(halves), len(down), 2 * length), np.float32)
+    reached = np.zeros((len(down), 2), np.int64)
+    for i, y in np.ndindex(down.shape):
+        if down[i, y] > 0:
+            reached[i, 0], reached[i, 1] = reached[i, 0] if reached[i, 1] else y, y + 1
     for n in range(len(halves)):
-        for row in range(masks.shape[0]):
-            for column in range(masks.shape[1]):
-                top, left = row * tile, column * tile
-                for y in range(span):
-                    for x in range(span):
-                        window[np.uint64(y * span + x)] = halves[n, top + y, np.uint64(left + x)]
-                for k in range(kernels):
-                    _convolve(window, span, masks[row, column, k], response)
-                    first = k * width + left
-                    for y in range(tile):
-                        line = parts[top + y]
-                        for x in range(tile):
-                            line[np.uint64(first + x)] = response[np.uint64(y * span + x)]
-        for y in range(side):
-            signed, negative = parts[y, : kernels * width], parts[y, kernels * width :]
-            for x in range(len(signed)):
-                negative[x] = max(-signed[x], np.float32(0))
-                signed[x] += negative[x]
-        _mix(down, parts, pooled[n])
+        _convolve(halves[n], masks, responses)
+        for i in range(len(down)):
+            target, top, bottom = pooled[n, i], reached[i, 0], reached[i, 1]
+            for start in range(0, length, BLOCK):
+                above = signed = zeros()
+                for y in range(top, bottom):
+                    response = load(responses, y * length + start, COLUMNS)
+                    above = add_scaled(above, down[i, y], positive(response))
+                    signed = add_scaled(signed, down[i, y], response)
+                store(target, start, COLUMNS, above)
+                store(target, length + start, COLUMNS, add_scaled(above, np.float32(-1), signed))
     return pooled
 
 

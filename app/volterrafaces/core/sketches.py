@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from volterrafaces.compiling import compiled, intrinsic
 from volterrafaces.core.types import Floats, Ints
 
 Words = NDArray[np.uint64]
@@ -45,7 +44,7 @@ def nearest(sketch: Floats, bits: Words, codes: Codes, ids: Ints, count: int, po
     return found[np.lexsort((found, -_products(probe_code, codes, rows)))[:count]]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _quantise(sketch: Floats, code: Codes) -> None:
     energy = np.float32(1e-20)
     for i in range(len(sketch)):
@@ -60,18 +59,18 @@ def _count_bits(typing: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _hamming(probe: Words, bits: Words) -> NDArray[np.int32]:
     distances = np.empty(len(bits), np.int32)
     for row in range(len(bits)):
         distance = np.uint64(0)
         for word in range(len(probe)):
-            distance += _count_bits(probe[word] ^ bits[row, word])  # type: ignore[call-arg]
+            distance += _count_bits(probe[word] ^ bits[row, word])
         distances[row] = distance
     return distances
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _products(probe: Codes, codes: Codes, rows: Ints) -> NDArray[np.int32]:
     products = np.empty(len(rows), np.int32)
     for i in range(len(rows)):

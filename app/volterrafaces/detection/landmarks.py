@@ -9,9 +9,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from volterrafaces.compiling import compiled, inlined
 from volterrafaces.imaging.render import CANONICAL_LANDMARKS
 from volterrafaces.imaging.resample import warp
 from volterrafaces.imaging.types import Pixels
@@ -30,6 +30,12 @@ _CONTEXT = np.array([0.24 + 0.3j, 0.76 + 0.3j, 0.27 + 0.82j, 0.73 + 0.82j])
 _CONTEXT_REACH = 0.66
 _CELLS, _CELL_SAMPLES, _BINS = 4, 5, 8
 _SAMPLES = _CELLS * _CELL_SAMPLES
+# Each column's share in each cell.
+_TENTS = np.maximum(
+    1 - abs((np.arange(_SAMPLES) + 0.5) / _CELL_SAMPLES - 0.5 - np.arange(_CELLS)[:, None]),
+    0,
+    dtype=np.float32,
+)
 _ROOTS = np.sqrt(np.arange(256, dtype=np.float32) + 4)
 _CENTRED = CANONICAL - CANONICAL.mean()
 _FIT = _CENTRED.conj() / (abs(_CENTRED) ** 2).sum()
@@ -61,13 +67,7 @@ def smoothed(view: Pixels) -> NDArray[np.float32]:
 def describe(layers: NDArray[np.float32], points: Points, reach: float) -> NDArray[np.float32]:
     """The features of a guess: a histogram grid for each patch, then a constant 1."""
     side, origin = similarity(points)
-    patches = [(point, reach) for point in points] + [(at, _CONTEXT_REACH) for at in origin + side * _CONTEXT]
-    features = np.ones(len(patches) * _CELLS**2 * _BINS + 1, np.float32)
-    grids = features[:-1].reshape(-1, _CELLS, _CELLS, _BINS)
-    for grid, (centre, share) in zip(grids, patches, strict=True):
-        samples = _sample(layers[int(share > 0.5)], centre, side * share / _SAMPLES)
-        _normalise(_histograms(samples), grid)
-    return features
+    return _describe(layers, points, origin + side * _CONTEXT, side, reach)
 
 
 def as_steps(outputs: NDArray[np.float32]) -> Points:
@@ -81,52 +81,67 @@ def _prior() -> tuple[Points, NDArray[np.float32]]:
         return stored["start"], stored["weights"].astype(np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _sample(image: NDArray[np.float32], centre: complex, step: complex) -> NDArray[np.float32]:
+@inlined
+def _sample(image: NDArray[np.float32], centre: complex, step: complex, samples: NDArray[np.float32]) -> None:
     """A square grid of bilinear samples, with one more on each side for the gradient."""
-    samples = np.empty((_SAMPLES + 2, _SAMPLES + 2), np.float32)
     first = centre - step * (_SAMPLES + 1) / 2 * (1 + 1j) - (0.5 + 0.5j)
-    last = image.shape[0] - 1.001
+    last, one = np.float32(len(image) - 1.001), np.uint32(1)
     for row in range(_SAMPLES + 2):
+        start = first + step * 1j * row
         for col in range(_SAMPLES + 2):
-            x = min(max(first.real + col * step.real - row * step.imag, 0.0), last)
-            y = min(max(first.imag + col * step.imag + row * step.real, 0.0), last)
-            i, j = int(y), int(x)
-            above = image[i, j] + (x - j) * (image[i, j + 1] - image[i, j])
-            below = image[i + 1, j] + (x - j) * (image[i + 1, j + 1] - image[i + 1, j])
-            samples[row, col] = above + (y - i) * (below - above)
-    return samples
+            x = min(max(np.float32(start.real + col * step.real), np.float32(0)), last)
+            y = min(max(np.float32(start.imag + col * step.imag), np.float32(0)), last)
+            i, j = np.uint32(y), np.uint32(x)
+            down, right = y - np.float32(i), x - np.float32(j)
+            above = image[i, j] + right * (image[i, j + one] - image[i, j])
+            below = image[i + one, j] + right * (image[i + one, j + one] - image[i + one, j])
+            samples[row, col] = above + down * (below - above)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _histograms(samples: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Gradient strength by cell and direction, shared between neighbours in both, with a border of cells."""
-    sums = np.zeros((_CELLS + 2, _CELLS + 2, _BINS), np.float32)
+@inlined
+def _histograms(samples: NDArray[np.float32], sums: NDArray[np.float32]) -> np.float32:
+    """Gradient strength by cell and direction, shared between neighbours in both. Returns the total."""
+    columns, total = np.zeros((_CELLS + 2, _SAMPLES * _BINS), np.float32), np.float32(0)
     for row in range(_SAMPLES):
-        y = (row + 0.5) / _CELL_SAMPLES + 0.5
+        y = np.float32((row + 0.5) / _CELL_SAMPLES + 0.5)
+        above, below, share = columns[int(y)], columns[int(y) + 1], y - np.floor(y)
         for col in range(_SAMPLES):
-            x = (col + 0.5) / _CELL_SAMPLES + 0.5
             dx = samples[row + 1, col + 2] - samples[row + 1, col]
             dy = samples[row + 2, col + 1] - samples[row, col + 1]
             # A gradient is the sum of one vector along an axis and one along a diagonal: no arctangent.
-            straight, slanted = abs(abs(dx) - abs(dy)), min(abs(dx), abs(dy)) * 1.414
-            axis = (0 + (dx < 0)) if abs(dx) > abs(dy) else (2 + (dy < 0))
-            diagonal = 4 + (dx < 0) + 2 * (dy < 0)
-            i, j = int(y), int(x)
-            for down in range(2):
-                for right in range(2):
-                    share = (y - i if down else 1 - y + i) * (x - j if right else 1 - x + j)
-                    sums[i + down, j + right, axis] += share * straight
-                    sums[i + down, j + right, diagonal] += share * slanted
-    return sums
+            straight, slanted = abs(abs(dx) - abs(dy)), min(abs(dx), abs(dy)) * np.float32(1.414)
+            steep = abs(dx) <= abs(dy)
+            axis = np.uint64(col * _BINS + 2 * steep + ((dy if steep else dx) < 0))
+            diagonal = np.uint64(col * _BINS + 4 + (dx < 0) + 2 * (dy < 0))
+            above[axis] += straight - share * straight
+            below[axis] += share * straight
+            above[diagonal] += slanted - share * slanted
+            below[diagonal] += share * slanted
+            total += straight + slanted
+    for i, j, k in np.ndindex(_CELLS, _CELLS, _BINS):
+        pooled = np.float32(0)
+        for col in range(_SAMPLES):
+            pooled += _TENTS[j, col] * columns[i + 1, np.uint64(col * _BINS + k)]
+        sums[i, j, k] = pooled
+    return total
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _normalise(sums: NDArray[np.float32], grid: NDArray[np.float32]) -> None:
-    """Scale each cell partly by its own contrast, so that the shadowed side of a face still counts."""
-    floor = sums.sum() / _CELLS**2 + 1.0
-    for i in range(_CELLS):
-        for j in range(_CELLS):
-            contrast = sums[i + 1, j + 1].sum() + floor
+@compiled
+def _describe(
+    layers: NDArray[np.float32], points: Points, context: Points, side: complex, reach: float
+) -> NDArray[np.float32]:
+    count = len(points) + len(context)
+    features = np.ones(count * _CELLS**2 * _BINS + 1, np.float32)
+    grids = features[:-1].reshape(count, _CELLS, _CELLS, _BINS)
+    samples = np.empty((_SAMPLES + 2, _SAMPLES + 2), np.float32)
+    for patch in range(count):
+        is_point = patch < len(points)
+        centre, share = (points[patch], reach) if is_point else (context[patch - len(points)], _CONTEXT_REACH)
+        _sample(layers[int(share > 0.5)], centre, side * share / _SAMPLES, samples)
+        floor = _histograms(samples, grids[patch]) / _CELLS**2 + 1
+        # Each cell is scaled partly by its own contrast, so that the shadowed side of a face still counts.
+        for cell in grids[patch].reshape(_CELLS**2, _BINS):
+            gain = np.float32(1 / (cell.sum() + floor))
             for k in range(_BINS):
-                grid[i, j, k] = np.sqrt(sums[i + 1, j + 1, k] / contrast)
+                cell[k] = np.sqrt(cell[k] * gain)
+    return features

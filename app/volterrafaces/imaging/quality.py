@@ -5,8 +5,8 @@ from bisect import bisect
 
 import cv2
 import numpy as np
-from numba import njit
 
+from volterrafaces.compiling import compiled, inlined
 from volterrafaces.core.types import Floats
 from volterrafaces.errors import InvalidError
 from volterrafaces.imaging.render import render
@@ -72,7 +72,7 @@ def _grain(pixels: Pixels) -> float:
     return cv2.norm(noise, cv2.NORM_L1) / noise.size
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _shape(grey: Pixels, aligned: bool) -> tuple[float, float]:
     """The symmetry and the bareness of a face of (32, 32).
 
@@ -101,7 +101,7 @@ def _shape(grey: Pixels, aligned: bool) -> tuple[float, float]:
     return mirrored / (squares + 1e-6), least / (_slope(roots, 6, 30, 5, 27) + 1e-6)
 
 
-@njit(fastmath=True, inline="always")
+@inlined
 def _slope(roots: Floats, top: int, bottom: int, left: int, right: int) -> float:
     """The mean step from a pixel to the one below."""
     total = 0.0
@@ -142,7 +142,7 @@ def _is_featureless(grey: Pixels, contrast: float, roughness: float) -> bool:
     return contrast < _MIN_CONTRAST or roughness > limit or _is_two_tone(grey)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _is_two_tone(grey: Pixels) -> bool:
     """Whether nearly all is at the darkest or the lightest level. A face in deep shade has only the first."""
     low, high = int(grey.min()), int(grey.max())
@@ -158,7 +158,7 @@ def _judged(image: FaceImage) -> Pixels:
     return np.array(grey, order="C")  # One memory layout, so one compilation.
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _measure(grey: Pixels) -> tuple[float, float, float]:
     """Contrast, roughness and sharpness.
 

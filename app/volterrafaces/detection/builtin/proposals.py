@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from volterrafaces.compiling import compiled
 from volterrafaces.detection.builtin.hog import Detection
 from volterrafaces.imaging.resample import resize, warp
 from volterrafaces.imaging.types import Pixels
@@ -118,7 +118,7 @@ def _cascade() -> Cascade:
         return Cascade(**stored)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _pool(roots: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Each cell's four edge directions, x and y slope, strength and brightness; and the last two alone."""
     rows, cols = (roots.shape[0] - 2) // CELL, (roots.shape[1] - 2) // CELL
@@ -148,7 +148,7 @@ def _pool(roots: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.f
     return cells, totals
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled
 def _quantise(cells: NDArray[np.float32], around: NDArray[np.float32]) -> Pixels:
     levels = np.empty(cells.shape, np.uint8)
     zeros = np.array([0, 0, 0, 0, 128, 128, 0, 128], np.float32)
@@ -162,7 +162,7 @@ def _quantise(cells: NDArray[np.float32], around: NDArray[np.float32]) -> Pixels
     return levels
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _run_trees(
     cells: Pixels,
     offsets: NDArray[np.uint32],

@@ -48,8 +48,8 @@ def check_key(session: Session, ref: CollectionRef, *, lock: bool = False) -> No
 
 
 def collection_named(db: Database, name: str) -> CollectionRef:
-    row = db.first(_PK_BY_NAME, {"name": name}) if is_collection_name(name) else None
-    return CollectionRef(name, row.pk if row else None)
+    row = db.look_up(_PK_BY_NAME, name=name) if is_collection_name(name) else None
+    return CollectionRef(name, row[0] if row else None)
 
 
 def confirm_id(db: Database, ref: CollectionRef, id: str) -> None:
