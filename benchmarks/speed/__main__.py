@@ -10,7 +10,7 @@ import typer
 
 from scripts.harness.tables import replace_section
 
-PARTS = ("photos", "enrollment", "cores", "crops", "scale", "million", "install")
+PARTS = ("photos", "enrollment", "cores", "crops", "scale", "million", "features", "install")
 RESULTS = Path(__file__).parents[1] / "results" / "speed.md"
 
 

@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+import tomllib
 from importlib.metadata import distribution
+from pathlib import Path
 from statistics import median
 
 from packaging.requirements import Requirement
@@ -14,13 +16,13 @@ _LARGEST = 8
 _IMPORTS = ("from volterrafaces import Client", "from volterrafaces import Recognizer")
 
 
-def _needed(name, extras=()):
-    """The distribution's name, and those of all that it requires."""
-    found = distribution(name)
-    yield found.name
-    for each in map(Requirement, found.requires or ()):
+def _needed(requirements, extras=()):
+    """The names of the distributions that they bring in."""
+    for each in map(Requirement, requirements):
         if not each.marker or any(each.marker.evaluate({"extra": extra}) for extra in ("", *extras)):
-            yield from _needed(each.name, each.extras)
+            found = distribution(each.name)
+            yield found.name
+            yield from _needed(found.requires or (), each.extras)
 
 
 def _megabytes(name):
@@ -34,7 +36,8 @@ def _cpu_seconds(statement):
 
 
 def run():
-    sizes = {name: _megabytes(name) for name in set(_needed("volterrafaces"))}
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    sizes = {name: _megabytes(name) for name in set(_needed(project["dependencies"]))}
     largest = ", ".join(
         f"{name} {sizes[name]:.0f}" for name in sorted(sizes, key=sizes.get, reverse=True)[:_LARGEST]
     )
