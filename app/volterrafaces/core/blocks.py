@@ -1,6 +1,7 @@
-"""Blocks of 4 rows of 8 floats, which compiled loops keep in vector registers.
+"""Vector instructions for compiled loops: on blocks of 4 rows of 8 floats, and on runs of 64 integers.
 
-The compiler makes vector code of long loops only, and a tile's rows are short. No index is checked.
+The compiler makes good vector code of long loops only, and a tile's rows and a patch's code are short.
+No index is checked.
 """
 
 from functools import cache
@@ -10,6 +11,7 @@ from volterrafaces.compiling import intrinsic
 
 ROWS, COLUMNS = 4, 8
 BLOCK = ROWS * COLUMNS
+RUN = 64
 
 
 @cache
@@ -92,3 +94,26 @@ def positive(typing: Any, block: Any) -> Any:
         return context.make_tuple(builder, block, kept)
 
     return block(block), write
+
+
+@intrinsic
+def dot(typing: Any, first: Any, first_start: Any, second: Any, second_start: Any) -> Any:
+    """The sum of `RUN` products, from two contiguous arrays of 8 or 16-bit integers, read as flat."""
+    from llvmlite import ir
+    from numba import types
+    from numba.core.cgutils import get_or_insert_function
+
+    wide = ir.VectorType(ir.IntType(32), RUN)
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def run(place: int) -> Any:
+            data = context.make_array(signature.args[place])(context, builder, arguments[place]).data
+            narrow = ir.VectorType(ir.IntType(signature.args[place].dtype.bitwidth), RUN)
+            address = builder.bitcast(builder.gep(data, [arguments[place + 1]]), narrow.as_pointer())
+            return builder.sext(builder.load(address, align=1), wide)
+
+        kind = ir.FunctionType(wide.element, [wide])
+        total = get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.add.v{RUN}i32")
+        return builder.call(total, [builder.mul(run(0), run(2))])
+
+    return types.int32(first, first_start, second, second_start), write

@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volterrafaces.compiling import compiled, inlined
+from volterrafaces.core.blocks import RUN, dot
 from volterrafaces.core.types import Floats, Ints
 
 # (n, p, 2, DIMENSIONS): for each face and patch, a vector of length `UNIT` for each half.
 Codes = NDArray[np.int8]
-DIMENSIONS = 64
+DIMENSIONS = RUN
 # No entry of a unit vector in 64 dimensions comes near 1, so a length past 127 uses a byte's range better.
 UNIT = 180
 # A code loses its part along the flaws as that grows from what chance gives to the second share.
@@ -80,21 +81,10 @@ def _mean_lengths(owned: Codes, mirror: bool, sums: NDArray[np.int32], lengths: 
 
 
 @inlined
-def _products(probe: NDArray[np.int16], face: Codes, mirror: bool, products: Floats) -> None:
-    """For each half of each patch, (p, 2) flat: the dot products with the same half, and with the other."""
-    for p in range(len(probe)):
-        a = b = c = d = np.int32(0)
-        if mirror:
-            for j in range(probe.shape[2]):
-                a = np.int32(a + probe[p, 0, j] * face[p, 0, j])
-                b = np.int32(b + probe[p, 1, j] * face[p, 1, j])
-                c = np.int32(c + probe[p, 0, j] * face[p, 1, j])
-                d = np.int32(d + probe[p, 1, j] * face[p, 0, j])
-        else:
-            for j in range(probe.shape[2]):
-                a = np.int32(a + probe[p, 0, j] * face[p, 0, j])
-                b = np.int32(b + probe[p, 1, j] * face[p, 1, j])
-        products[0, 2 * p], products[0, 2 * p + 1], products[1, 2 * p], products[1, 2 * p + 1] = a, b, c, d
+def _products(probe: NDArray[np.int16], face: Codes, other: int, products: NDArray[np.int32]) -> None:
+    """For each half of each patch, (p, 2) flat: the dot product with the same half, or with the `other`."""
+    for i in range(len(products)):
+        products[i] = dot(probe, i * DIMENSIONS, face, (i ^ other) * DIMENSIONS)
 
 
 @compiled
@@ -136,7 +126,7 @@ def soft_votes(probes: Codes, gallery: Codes, starts: Ints, mirror: bool) -> Flo
     count = 2 * probes.shape[1]
     votes = np.empty((len(probes), len(starts) - 1, count), np.float32)
     sums, lengths = np.empty(probes.shape[1:], np.int32), np.empty((count // 2, 2), np.float32)
-    products, length = np.empty((2, count), np.float32), lengths.reshape(-1)
+    products, length = np.empty(count, np.int32), lengths.reshape(-1)
     best, total = np.empty(count, np.float32), np.empty(count, np.float32)
     wide, unit = probes.astype(np.int16), np.float32(UNIT)
     for subject in range(len(starts) - 1):
@@ -146,11 +136,11 @@ def soft_votes(probes: Codes, gallery: Codes, starts: Ints, mirror: bool) -> Flo
             for i in range(count):
                 best[i] = total[i] = 0
             for row in range(len(owned)):
-                _products(wide[m], owned[row], mirror, products)
-                for i in range(count):
-                    same, other = products[0, i], products[1, i]
-                    best[i] = max(best[i], same, other)
-                    total[i] += same + other
+                for other in range(1 + mirror):
+                    _products(wide[m], owned[row], other, products)
+                    for i in range(count):
+                        best[i] = max(best[i], np.float32(products[i]))
+                        total[i] += np.float32(products[i])
             for i in range(count):
                 cosine = (best[i] / unit + total[i] / length[i]) / (unit + unit)
                 votes[m, subject, i] = min(max(cosine, np.float32(0)), np.float32(1)) ** 2
