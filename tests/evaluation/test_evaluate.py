@@ -164,6 +164,7 @@ def test_each_figure_is_given_by_the_operators_groups(folder, tmp_path):
     "text",
     [
         'Zoë,a\n"Ray, Bob",b',
+        "zoë,a\nZOË,A\nray_bob,b",
         "\ufeffsep=;\r\nStaff list;\r\n\r\nPerson;Group\r\n Zoe\u0308 ;a\r\nRay, Bob;b\r\nNobody;c\r\n",
         "id\tGroup\tName\n1\ta\tZoë\n2\tb\tRay, Bob\n",
     ],

@@ -111,4 +111,7 @@ class Evaluation:
         why: dict[str, str] = {}
         for each in failed:
             why.setdefault(each.source, f"{each.person}. {each.failure}.")
-        return why | {source: f"Not enrolled. {cause}" for source, cause in self.door.refused.items()}
+        for source, cause in self.door.refused.items():
+            # It may have been a probe in another split, or share its path with a test photo.
+            why[source] = f"{why.get(source, '')} Not enrolled. {cause}".lstrip()
+        return why

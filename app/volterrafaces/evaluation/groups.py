@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
+from volterrafaces.datasets.file_names import name_words
 from volterrafaces.errors import InvalidError
 
 NO_GROUP = "(no group)"
@@ -52,10 +53,15 @@ def _columns(table: Table) -> tuple[int, int] | None:
 
 
 def _members(table: Table, person: int, group: int, people: set[str]) -> dict[str, set[str]]:
-    groups = defaultdict(set)
+    """`ada lovelace` is `Ada_Lovelace`, unless another's name is as like it, and `night` is `Night`."""
+    alike, groups, titles = defaultdict(set), defaultdict(set), dict[str, str]()
+    for name in people:
+        alike[tuple(name_words(name))].add(name)
     for row in table:
-        if len(row) > max(person, group) and row[person] in people and row[group]:
-            groups[row[group]].add(row[person])
+        if len(row) > max(person, group) and row[group]:
+            meant = {row[person]} & people or alike[tuple(name_words(row[person]))]
+            if len(meant) == 1:
+                groups[titles.setdefault(row[group].casefold(), row[group])] |= meant
     return groups
 
 
