@@ -14,6 +14,15 @@ from scripts.harness.networks import network_files
 from scripts.harness.servers import Server, postgres_database, wait_for
 from scripts.harness.service import QUICK, sql
 from tests.needs import require_postgres
+from volterrafaces.errors import UnavailableError
+from volterrafaces.schemas.sorting import GroupFilter
+from volterrafaces.server.config import Settings
+from volterrafaces.server.db import stored_faces
+from volterrafaces.server.db.lookup import collection_named
+from volterrafaces.server.runtime import build_context
+from volterrafaces.server.services.sorting import signed_faces
+from volterrafaces.server.services.sorting.groups import list_groups
+from volterrafaces.sorting import grouping
 
 LIMIT = 12
 
@@ -208,6 +217,43 @@ def test_groups_outlast_a_change_of_engine_and_a_training(service):
     ok(assign(album, ada[:1], subject="Ada"))
     album.train()
     assert groups(album) == [set(ada[1:]), set(bob)]
+
+
+@pytest.fixture
+def replica(service, album):
+    """Lists the album's groups in this process, on the service's database."""
+    ctx = build_context(Settings(database_url=service.database_url, models_dir=network_files()))
+    yield lambda: list_groups(ctx, collection_named(ctx.db, album.name), GroupFilter())
+    ctx.db.close()
+
+
+def test_a_grouping_that_runs_out_of_time_goes_on_where_it_stopped(service, album, replica, monkeypatch):
+    ada, bob = add(album, (5, 1), (5, 2), (5, 3)), add(album, (22, 1), (22, 2))
+    sql(service.database_url, "UPDATE unsorted_faces SET signature_key = 'an earlier one'")
+    monkeypatch.setattr(signed_faces, "_SECONDS", -1)
+    monkeypatch.setattr(stored_faces, "_BATCH", 2)
+    monkeypatch.setattr(grouping, "_STEP", 2)
+    # First the signatures, then the groups.
+    for left in (3, 1, 3, 1):
+        with pytest.raises(UnavailableError, match=f"^{left} unsorted"):
+            replica()
+    assert [set(group.face_ids) for group in replica().items] == groups(album) == [set(ada), set(bob)]
+
+
+def test_a_replica_that_is_overtaken_keeps_the_others_groups(album, replica, monkeypatch):
+    bob, keep = add(album, (22, 1)), signed_faces._keep_labels
+    groups(album)
+    ada = add(album, (5, 1))
+
+    def overtaken(ctx, ref, key, faces, labels):
+        ada.extend(add(album, (5, 2)))
+        groups(album)
+        # As if this replica had judged a doubtful face otherwise.
+        keep(ctx, ref, key, faces, labels * 0 + labels[0])
+
+    monkeypatch.setattr(signed_faces, "_keep_labels", overtaken)
+    replica()
+    assert groups(album) == [set(ada), set(bob)]
 
 
 def test_an_export_carries_all_of_it(service, album):

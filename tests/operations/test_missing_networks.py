@@ -89,6 +89,19 @@ def test_the_patches_answer_and_say_so_and_new_faces_are_embedded_later(server, 
     assert (collection.state()["model_version"], collection.state()["last_error"]) == (0, None)
 
 
+def test_unsorted_faces_are_not_regrouped_or_half_erased_by_the_patches(server, files):
+    collection = create(server).enroll_orl([5], [1])
+    ok(collection.post("/unsorted", files=[("file", orl(5, shot)) for shot in (2, 3)]), 201)
+    erase = f"/subjects/{collection.subject('s5')['id']}?unsorted=true"
+
+    files(False)
+    for reply in (collection.get("/groups"), collection.delete(erase)):
+        assert PULL in refused(reply, 409, "network_files_missing")["detail"]
+
+    files(True)
+    assert ok(collection.delete(erase)) == {"unsorted_erased": 2}
+
+
 def test_only_an_erasure_weakens_the_model_and_the_files_restore_it(server, files):
     collection = create(server).enroll_orl(range(1, 5), [1, 2])
     version = collection.train()["model_version"]

@@ -1,5 +1,10 @@
 """The log of visits, on both databases."""
 
+import io
+import re
+import zipfile
+from uuid import uuid4
+
 import pytest
 
 from scripts.harness.api_client import Collection, ok, refused
@@ -63,6 +68,46 @@ def test_a_visit_follows_its_face_through_naming_merging_and_erasure(server, doo
     assert [each["subject"] for each in door.items("/visits")] == ["Ada"]
     ok(door.delete(f"/subjects/{ada}"), 204)
     assert stored(server, door) == [0, 0]
+
+
+def test_erasing_a_persons_unsorted_faces_erases_their_visits(server, door):
+    visit(door, STRANGER)
+    cy = door.enroll("Cy", STRANGER)[0]["subject_id"]
+    assert ok(door.delete(f"/subjects/{cy}?unsorted=true")) == {"unsorted_erased": 1}
+    assert stored(server, door) == [0, 0]
+
+
+def test_a_visitor_leaves_no_audit_entry_and_no_dismissal(server, door):
+    visit(door, STRANGER)
+    (face,) = door.items("/unsorted")
+    assert face["id"] not in server.http.get("/v1/audit").text
+    ok(door.delete(f"/unsorted/{face['id']}"), 204)
+    assert (
+        sql(server.database_url, "SELECT 1 FROM dismissed_faces WHERE sha256 = :it", it=face["sha256"]) == []
+    )
+
+
+def test_a_face_is_kept_as_long_as_its_visit(door):
+    visit(door, STRANGER)
+    for days in (30, 2):
+        ok(door.patch(keep_visits_days=days))
+        assert door.items("/unsorted")[0]["expires_at"] == door.items("/visits")[0]["expires_at"]
+
+
+def test_an_import_brings_a_visitor_only_until_they_expire_or_are_erased(server, door):
+    visit(door, STRANGER, orl(13, 1))
+    export = zipfile.ZipFile(io.BytesIO(door.get("/export").content))
+    with zipfile.ZipFile(aged := io.BytesIO(), "w") as archive:
+        for name in export.namelist():
+            data = export.read(name)
+            archive.writestr(name, re.sub(rb'(?<="expires_at":")\d{4}', b"2000", data, count=1))
+    copy = Collection(server.http, uuid4().hex)
+    created = [ok(copy.post("/import", content=aged.getvalue()))["unsorted_created"] for _ in range(2)]
+    assert created == [1, 0]
+    ok(copy.patch(auto_train=False))
+    assert stored(server, copy) == [0, 1]
+    ok(copy.delete("/visits"), 204)
+    assert stored(server, copy) == [0, 0]
 
 
 def test_nothing_is_kept_of_somebody_erased_while_in_view(server, door):

@@ -19,6 +19,7 @@ from volterrafaces.detection.faces import MAX_FACE_SIDE
 from volterrafaces.errors import InvalidError, ProductError, TooLargeError
 from volterrafaces.imaging.store import encode_png
 from volterrafaces.imaging.types import Box, FaceImage, FoundFace
+from volterrafaces.server.db.columns import now
 from volterrafaces.server.services.archives import archive_format as layout
 from volterrafaces.server.services.archives.archive_format import (
     FaceRecord,
@@ -73,7 +74,7 @@ class Contents:
     """Opening checks the manifest and every record. `face` checks an image as it reads it."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._archive = Archive(file, layout.LIMITS)
+        self._archive, self._opened_at = Archive(file, layout.LIMITS), now()
         self._entries = dict(self._archive.files)
         if len(self._entries) < len(self._archive.files):
             raise _invalid("The archive holds two files with the same path.")
@@ -92,7 +93,9 @@ class Contents:
         return self._records(layout.FACES, FaceRecord)
 
     def unsorted(self) -> Iterator[UnsortedRecord]:
-        return self._records(layout.UNSORTED, UnsortedRecord)
+        """But for visitors' faces that have expired since the export."""
+        records = self._records(layout.UNSORTED, UnsortedRecord)
+        return (face for face in records if face.expires_at is None or face.expires_at > self._opened_at)
 
     def dismissed(self) -> Iterator[Place]:
         return self._records(layout.DISMISSED, Place)

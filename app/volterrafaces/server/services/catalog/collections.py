@@ -1,8 +1,9 @@
 """Creating, reading, changing and deleting collections."""
 
+from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -14,6 +15,7 @@ from volterrafaces.networks.loading import find_networks
 from volterrafaces.schemas.collections import CollectionCreate, CollectionUpdate, CollectionView
 from volterrafaces.schemas.paging import Page, Window
 from volterrafaces.server.db.changes import count_changes
+from volterrafaces.server.db.columns import AnySelect
 from volterrafaces.server.db.defaults import engine_in_force, rate_in_force
 from volterrafaces.server.db.lookup import CollectionRef, find_collection
 from volterrafaces.server.db.paging import paged
@@ -126,11 +128,23 @@ def update_collection(ctx: Context, ref: CollectionRef, request: CollectionUpdat
         collection.rate_is_default &= "false_match_rate" not in given
         collection.auto_train = given.get("auto_train", collection.auto_train)
         collection.false_match_rate = given.get("false_match_rate", collection.false_match_rate)
-        collection.keep_visits_days = given.get("keep_visits_days", collection.keep_visits_days)
-        if not collection.keep_visits_days:
-            erasure.erase_visits(session, collection)
+        if "keep_visits_days" in given:
+            _set_keep_visits(session, collection, request.keep_visits_days)
         audit.record(session, "collection.update", collection, collection.id)
         return _view(ctx, session, collection)
+
+
+def _set_keep_visits(session: Session, collection: Collection, days: float | None) -> None:
+    """A visitor's face expires with their visit."""
+    before, collection.keep_visits_days = collection.keep_visits_days, days
+    if not days:
+        erasure.erase_visits(session, collection)
+    elif before and days != before:
+        shift = timedelta(days=days) - timedelta(days=before)
+        query: AnySelect = select(UnsortedFace.pk, UnsortedFace.expires_at)
+        faces = session.execute(query.where(erasure.visitors_of(collection)))
+        if moved := [{"pk": pk, "expires_at": expiry + shift} for pk, expiry in faces]:
+            session.execute(update(UnsortedFace), moved)
 
 
 def _set_framing(session: Session, collection: Collection, framing: Framing) -> None:

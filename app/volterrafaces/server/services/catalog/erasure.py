@@ -48,11 +48,20 @@ def erase_subjects(session: Session, collection: Collection, which: ColumnElemen
 def erase_visits(session: Session, collection: Collection, *which: ColumnElement[bool]) -> None:
     """Delete logged visits, all by default, with their faces that are still unsorted."""
     chosen = LoggedVisit.collection_pk == collection.pk, *which
-    session.execute(
-        delete(UnsortedFace).where(UnsortedFace.pk.in_(select(LoggedVisit.unsorted_pk).where(*chosen)))
-    )
-    if session.scalars(delete(LoggedVisit).where(*chosen).returning(LoggedVisit.pk)).all():
+    theirs = UnsortedFace.pk.in_(select(LoggedVisit.unsorted_pk).where(*chosen))
+    # An import brings visitors' faces without their visits.
+    faces = delete(UnsortedFace).where(theirs if which else visitors_of(collection))
+    erased = [
+        *session.scalars(faces.returning(UnsortedFace.pk)),
+        *session.scalars(delete(LoggedVisit).where(*chosen).returning(LoggedVisit.pk)),
+    ]
+    if erased:
         session.add(Erasure(collection_pk=collection.pk))
+
+
+def visitors_of(collection: Collection) -> ColumnElement[bool]:
+    """The unsorted faces that came from visits."""
+    return (UnsortedFace.collection_pk == collection.pk) & UnsortedFace.expires_at.is_not(None)
 
 
 def _start_afresh(session: Session, collection: Collection) -> None:

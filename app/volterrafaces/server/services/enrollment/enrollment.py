@@ -145,6 +145,5 @@ def _draft(
     except UnavailableError:
         raise
     except ProductError as error:
-        # The traceback would keep the decoded image alive.
-        return type(error)(error.code, error.detail, **error.extra)
+        return error.detached()
     return NewFace(upload.owner, sha256, face, encode_png(face.image.pixels), upload.details)

@@ -7,7 +7,14 @@ from typing import Any, Literal
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from volterrafaces.errors import ConflictError, InvalidError, ProductError, UnavailableError
+from volterrafaces.errors import (
+    ConflictError,
+    InvalidError,
+    NotFoundError,
+    ProductError,
+    UnauthenticatedError,
+    UnavailableError,
+)
 from volterrafaces.imaging.digest import digest_of
 from volterrafaces.imaging.quality import check_enrollable
 from volterrafaces.imaging.store import encode_png
@@ -120,7 +127,9 @@ def _place(session: Session, collection: Collection, known: KnownFaces, draft: D
         for key, value in found.image.features.items()
     )
     known.unnamed[draft.sha256].append(row)
-    audit.record(session, "unsorted.create", collection, row.id)
+    # A visitor's entry would outlast their face, and a camera's key could push all others out of the log.
+    if row.expires_at is None:
+        audit.record(session, "unsorted.create", collection, row.id)
     return Placed("created", unsorted_view(row))
 
 
@@ -141,11 +150,10 @@ def take_in(ctx: Context, ref: CollectionRef, photos: Sequence[UnnamedPhoto], mi
     for photo in photos:
         try:
             _take_photo(ctx, ref, photo, min_face, intake)
-        except UnavailableError:
+        except (NotFoundError, UnauthenticatedError, UnavailableError):
             raise
         except ProductError as error:
-            # The traceback would keep the decoded image alive.
-            errors.append(type(error)(error.code, error.detail, **error.extra))
+            errors.append(error.detached())
             intake.rejected.append(rejection(photo.filename, error))
     if len(errors) == len(photos):
         raise_first(errors[0], intake.rejected)

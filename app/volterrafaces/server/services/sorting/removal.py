@@ -38,7 +38,9 @@ def dismiss(ctx: Context, ref: CollectionRef, ids: Sequence[str]) -> int:
     with ctx.db.write() as session:
         collection = find_collection(session, ref, lock=True)
         chosen = among(find_unsorted(session, collection.pk, ids))
-        places = select(UnsortedFace.collection_pk, UnsortedFace.sha256, UnsortedFace.box).where(chosen)
+        places = select(UnsortedFace.collection_pk, UnsortedFace.sha256, UnsortedFace.box)
+        # A visitor has no photo, and nothing of them may outlast their visit.
+        places = places.where(chosen, UnsortedFace.expires_at.is_(None))
         session.execute(insert(DismissedFace).from_select(["collection_pk", "sha256", "box"], places))
         return erase_unsorted(session, collection, chosen, "unsorted.dismiss")
 

@@ -11,6 +11,7 @@ from sqlalchemy import bindparam, delete, insert, select, update
 
 from volterrafaces.core.types import Floats, Ints
 from volterrafaces.errors import UnavailableError
+from volterrafaces.networks.loading import require_networks
 from volterrafaces.recognizer import Recognizer
 from volterrafaces.server.db.columns import AnySelect
 from volterrafaces.server.db.lookup import CollectionRef, find_collection
@@ -67,6 +68,9 @@ def _unfinished(left: int) -> UnavailableError:
 def _signed(ctx: Context, ref: CollectionRef, recognizer: Recognizer, deadline: float) -> SignedFaces:
     while True:
         faces, unsigned = _read(ctx, ref, recognizer)
+        if (unsigned or faces.ids) and recognizer.store.warning:
+            # The patches would undo the network's groups, and an erasure would miss most of a person's faces.
+            require_networks(recognizer.store.models_dir)
         if not unsigned:
             return faces
         _sign(ctx, ref, recognizer, unsigned, deadline)
@@ -120,9 +124,15 @@ def _keep_labels(ctx: Context, ref: CollectionRef, key: str, faces: SignedFaces,
     changed = np.flatnonzero(labels != faces.labels)
     for start in range(0, len(changed), _ROWS_A_FETCH):
         rows = changed[start : start + _ROWS_A_FETCH]
-        values = zip(faces.pks[rows].tolist(), labels[rows].tolist(), strict=True)
+        pks = faces.pks[rows].tolist()
+        as_read = dict(zip(pks, faces.labels[rows].tolist(), strict=True))
+        values = zip(pks, labels[rows].tolist(), strict=True)
         with ctx.db.write() as session:
             find_collection(session, ref, lock=True)
+            stored = select(UnsortedFace.pk, UnsortedFace.group_label).where(UnsortedFace.pk.in_(pks))
+            if any((label or _NO_GROUP) != as_read[pk] for pk, label in session.execute(stored).all()):
+                # Another replica was first. A mix of its labels and these would split people for good.
+                return
             session.connection().execute(
                 _UPDATE.where(UnsortedFace.signature_key == key),
                 [{"face": pk, "group_label": label} for pk, label in values],

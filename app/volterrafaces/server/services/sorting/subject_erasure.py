@@ -1,13 +1,13 @@
-"""Deleting a subject together with the unsorted faces that show them."""
+"""Deleting a subject together with the unsorted faces that show them, and those faces' visits."""
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from volterrafaces.core.types import Ints
 from volterrafaces.recognizer import Recognizer
 from volterrafaces.server.db.lookup import CollectionRef, find, find_collection
 from volterrafaces.server.db.stored_faces import ENROLLED, UNSORTED, stored_faces
-from volterrafaces.server.db.tables import Face, Subject, UnsortedFace
+from volterrafaces.server.db.tables import Face, LoggedVisit, Subject, UnsortedFace
 from volterrafaces.server.services.catalog.erasure import erase_subjects
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.recognition.questions import ask
@@ -22,15 +22,16 @@ _PKS_A_QUERY = 5000
 
 
 def delete_with_unsorted(ctx: Context, ref: CollectionRef, id: str) -> int:
-    """Both go in one transaction. Returns the number of unsorted faces."""
+    """All go in one transaction. Returns the number of unsorted faces."""
     pks = ask(ctx, ref, lambda recognizer: _unsorted_of(ctx, ref, recognizer, id))
     with ctx.db.write() as session:
         collection = find_collection(session, ref, lock=True)
         subject = find(session, Subject, collection.pk, id)
-        erased = sum(
-            erase_unsorted(session, collection, UnsortedFace.pk.in_(pks[start : start + _PKS_A_QUERY]))
-            for start in range(0, len(pks), _PKS_A_QUERY)
-        )
+        erased = 0
+        for start in range(0, len(pks), _PKS_A_QUERY):
+            some = pks[start : start + _PKS_A_QUERY]
+            session.execute(delete(LoggedVisit).where(LoggedVisit.unsorted_pk.in_(some)))
+            erased += erase_unsorted(session, collection, UnsortedFace.pk.in_(some))
         erase_subjects(session, collection, Subject.pk == subject.pk)
         return erased
 
