@@ -1,4 +1,4 @@
-"""Regenerate the tables of docs/accuracy.md: python -m benchmarks.accuracy [--only SECTION ...]"""
+"""Regenerate the tables of results/papers.md: python -m benchmarks.accuracy [--only SECTION ...]"""
 
 import argparse
 import statistics
@@ -12,7 +12,8 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from benchmarks.published import LINEAR, PIE_BASELINES, QUADRATIC
-from scripts.harness.tables import DOCS, markdown_table, replace_section
+from scripts.harness.data import SHARED_DATA
+from scripts.harness.tables import RESULTS, markdown_table, replace_section
 from volterrafaces.engines.registry import configure
 from volterrafaces.evaluation.baselines import BASELINES
 from volterrafaces.evaluation.data import Dataset, load
@@ -165,7 +166,7 @@ SECTIONS: dict[str, Callable[[Bench], str]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=DOCS.parents[1] / "shared/data/crops")
+    parser.add_argument("--data", type=Path, default=SHARED_DATA / "crops")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     parser.add_argument("--smoke", action="store_true", help="run 2 splits, and print without saving")
     arguments = parser.parse_args()
@@ -177,7 +178,7 @@ def main() -> None:
         for name in arguments.only:
             print(text := SECTIONS[name](bench), flush=True)
             if not arguments.smoke:
-                replace_section(DOCS / "accuracy.md", name, text)
+                replace_section(RESULTS / "papers.md", name, text)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from tests.newcomer import ROOT, newcomer_in
 from volterrafaces.server.config import Settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RESULTS = sorted((ROOT / "benchmarks/results").glob("*.md"))
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +30,9 @@ def test_the_api_guide_with_curl(newcomer):
     assert (newcomer.home / "votes.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_api_guide_with_httpx(newcomer):
-    output = newcomer.run("docs/api.md", "python")
+def test_a_program_written_for_the_last_release_still_works(newcomer):
+    program = (ROOT / "tests/released_example.py").read_text()
+    output = newcomer.type_in(program.replace("http://127.0.0.1:8000", newcomer.server.url), "python")
     assert output.splitlines() == ["Training: succeeded", "Identified: match Ada", "Verified: True"]
 
 
@@ -43,7 +45,7 @@ def test_every_setting_is_described():
     assert described == {name.upper() for name in Settings.model_fields}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, *RESULTS, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page

@@ -1,10 +1,10 @@
-"""Markdown tables that a benchmark writes into a page of the docs."""
+"""Markdown tables that a benchmark writes into its page of results."""
 
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-DOCS = Path(__file__).resolve().parents[2] / "docs"
+RESULTS = Path(__file__).resolve().parents[2] / "benchmarks" / "results"
 
 
 def markdown_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
