@@ -44,10 +44,10 @@ class IdentifiedFace(BaseModel):
     box: Box
     turn: int = Field(description="The clockwise turn, in degrees, that sets the face upright.")
     decision: results.Decision
-    reason: Reason
     subject: str | None = Field(description="Null unless the decision is `match`.")
     subject_id: str | None
     display_name: str | None = Field(description="Of a `match`, if the subject has one.")
+    reason: Reason
     score: float
     threshold: float
     quality: Quality
