@@ -1,1 +1,1 @@
-"""The comparisons of docs/performance.md."""
+"""The comparisons of results/speed.md."""
