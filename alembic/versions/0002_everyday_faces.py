@@ -21,6 +21,7 @@ def upgrade() -> None:
     _add_visits()
     _track_activations()
     _follow_the_networks()
+    _retrain_released_models()
     _label_audit_entries()
     op.add_column("findings", sa.Column("dismissed", sa.Boolean(), nullable=False, server_default=sa.false()))
     _rewrite_search_text()
@@ -140,6 +141,14 @@ def _follow_the_networks() -> None:
     op.execute(
         "UPDATE collections SET engine_is_default = true, rate_is_default = (false_match_rate = 0.01) "
         "WHERE pk = 1 AND name = 'default' AND engine = 'volterra' AND changes = 0"
+    )
+
+
+def _retrain_released_models() -> None:
+    """Their thresholds were measured on other scores. As a change, this respects a pin and `auto_train`."""
+    op.execute(
+        "UPDATE collections SET changes = changes + 1 "
+        "WHERE active_model_id IN (SELECT id FROM models WHERE version > 0)"
     )
 
 

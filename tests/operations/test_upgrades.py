@@ -43,6 +43,7 @@ def test_a_database_of_an_earlier_release_keeps_working(tmp_path, database_url, 
         assert "p3" not in untrained.post("/identify", content=face(3, 0)).text
         assert (trained.state()["engine"], trained.state()["false_match_rate"]) == ("volterra-paper", 0.05)
         assert trained.items("/models")[0]["report"]["faces"] == 6
+        assert trained.state()["changes_since_training"] == 1
         assert Collection(service.api.client(KEY), "trained").first(face(2, 0)) == "p2"
         for collection in (untrained, trained):
             hint = "If an engine's output changed, raise its `pipeline`."
