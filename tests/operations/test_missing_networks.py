@@ -102,6 +102,15 @@ def test_unsorted_faces_are_not_regrouped_or_half_erased_by_the_patches(server, 
     assert ok(collection.delete(erase)) == {"unsorted_erased": 2}
 
 
+def test_unsorted_faces_keep_a_default_collection_on_the_networks(server, files):
+    files(False)
+    collection = create(server)
+    files(True)
+    ok(collection.post("/unsorted", files={"file": orl(5, 1)}), 201)
+    files(False)
+    refused(collection.get("/groups"), 409, "network_files_missing")
+
+
 def test_only_an_erasure_weakens_the_model_and_the_files_restore_it(server, files):
     collection = create(server).enroll_orl(range(1, 5), [1, 2])
     version = collection.train()["model_version"]

@@ -23,6 +23,7 @@ from volterrafaces.recognizer import Recognizer
 from volterrafaces.schemas.faces import Rejection
 from volterrafaces.schemas.sorting import Intake, UnsortedView, UploadedFace
 from volterrafaces.server.db.columns import new_id, now
+from volterrafaces.server.db.defaults import engine_in_force
 from volterrafaces.server.db.lookup import CollectionRef, find_collection
 from volterrafaces.server.db.state import read_state
 from volterrafaces.server.db.tables import (
@@ -141,6 +142,8 @@ def store_unsorted(
         collection = find_collection(session, ref, lock=True)
         if collection.framing != framing:
             raise collection_changed()
+        # So that a replica without the networks knows that these faces are grouped by them.
+        collection.engine = engine_in_force(collection, ctx.settings.models_path)
         return add_unsorted(session, collection, drafts, ctx.settings.max_unsorted_faces)
 
 
