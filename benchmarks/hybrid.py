@@ -11,28 +11,27 @@ import numpy as np
 from benchmarks.damage import DAMAGES, damaged
 from benchmarks.peer import Peer
 from scripts.harness.api_client import Collection, ok
+from scripts.harness.found import detected
 from scripts.harness.networks import network_files
 from scripts.harness.people import crops, photos, scored_people, shuffled, split
 from scripts.harness.service import temporary_service
 from scripts.harness.tables import markdown_table, replace_section
 from volterrafaces import Recognizer
-from volterrafaces.answers import Detection
-from volterrafaces.detection.choice import Search
 from volterrafaces.engines.hybrid.chip import brightened
 from volterrafaces.imaging.digest import digest_of
 from volterrafaces.imaging.types import FaceImage
 
 RESULTS = Path(__file__).parent / "results" / "hybrid.md"
-# Each set's file of crops, or None for photos; the gallery's framing; and the faces enrolled a person.
+# Each set's file of crops, or None for photos; the gallery's framing; and the splits for each number
+# of faces enrolled a person.
 SETS = {
-    "lfw": (None, "photos", (1, 5)),
-    "yale-b": ("YaleB_32x32.mat", "crops", (5,)),
-    "yale-b-as-photos": ("YaleB_32x32.mat", "photos", (5,)),
-    "pie": ("PIE_32x32_from_jpeg.mat", "crops", (5,)),
-    "yale-a": ("Yale_64x64.mat", "crops", (2, 5)),
-    "orl": ("orl", "crops", (2, 5)),
+    "lfw": (None, "photos", {1: 3, 5: 1}),
+    "yale-b": ("YaleB_32x32.mat", "crops", {5: 3}),
+    "yale-b-as-photos": ("YaleB_32x32.mat", "photos", {5: 3}),
+    "pie": ("PIE_32x32_from_jpeg.mat", "crops", {5: 3}),
+    "yale-a": ("Yale_64x64.mat", "crops", {2: 3, 5: 3}),
+    "orl": ("orl", "crops", {2: 3, 5: 3}),
 }
-SPLITS = 5
 # An embedding takes far longer than a vote, so these are capped.
 MOST_EACH, DAMAGED_EACH, HTTP_PROBES = 64, 3, 200
 COLUMNS = ("OpenCV", "`volterra`, untrained", "`volterra`", "`hybrid`, untrained", "`hybrid`")
@@ -65,13 +64,6 @@ def peer_names(gallery, probes):
     means /= np.linalg.norm(means, axis=1, keepdims=True) + 1e-9
     vectors = (peer_vector(image) for _, image in probes)
     return [list(gallery)[(means @ vector).argmax()] if vector.any() else None for vector in vectors]
-
-
-@cache
-def detected(image, framing):
-    """The central face, which keeps its features for every split."""
-    finder = Recognizer("volterra", framing=framing, models_dir=network_files())
-    return Detection(finder.find(image, Search(pick="central")).faces, b"")
 
 
 def enrolled(engine, gallery, framing):
@@ -113,8 +105,7 @@ def through_http(gallery, probes, framing):
         collection = Collection.create(service.http, engine=None, framing=framing)
         assert collection.state()["engine"] == "hybrid"
         for name, images in gallery.items():
-            for image in images:
-                collection.post("/faces", params={"subject": name, "pick": "central"}, content=image)
+            collection.enroll(name, *images, pick="central")
         collection.train()
         replies = [ok(collection.post("/identify", content=image))["faces"] for _, image in probes]
 
@@ -133,8 +124,8 @@ def measure(name, http):
     spoilable = {} if file else {person: images[:DAMAGED_EACH] for person, images in people.items()}
     spoilt = cache(lambda image, kind: damaged(peer(), image, kind))
     errors, counts, weights, notes = defaultdict(list), {}, defaultdict(list), []
-    for each in sizes:
-        for _ in range(SPLITS):
+    for each, splits in sizes.items():
+        for _ in range(splits):
             gallery, probes = split(people, list(people), each, rng)
             trials = {f"{each} a person": probes}
             if few := [(person, image) for person, image in probes if image in spoilable.get(person, ())]:

@@ -7,6 +7,7 @@ import pytest
 from scripts.harness.data import orl_pixels
 from scripts.harness.networks import network_files
 from tests.engines.faces import engine, gallery_of, names, orl_face
+from tests.needs import shared
 from volterrafaces import Recognizer
 from volterrafaces.core.voting import unit_length
 from volterrafaces.engines.base import Enrolled, TrainingSet
@@ -63,6 +64,11 @@ def test_the_starter_names_members_and_not_strangers(people):
     gallery, members = gallery_of(faces(people, ENROLLED), hybrid().starter()), faces(people, LATER)
     assert np.mean(names(gallery, members) == members.subjects) >= 2 / 3
     assert np.sum(names(gallery, faces(STRANGERS, [1, 2])) >= 0) <= 1
+
+
+def test_a_turned_face_is_not_read_as_its_neighbour_who_faces_the_camera():
+    turned, neighbour, *_ = Recognizer(models_dir=network_files()).embed(shared("photos/lfw/p062/04.jpg"))
+    assert turned @ neighbour < 0.3
 
 
 def test_two_people_are_too_few_to_learn_from():

@@ -20,6 +20,8 @@ _SQUARE = 0.8
 # The range of levels that a dim or hazy image is widened to, and the gains that tint a grey one.
 _LEAST_RANGE = 128
 _SKIN = (1.15, 0.95, 0.8)
+# A face with this score is one, whatever else the view holds.
+_SURE = 0.8
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,15 @@ def look(
     middle = LOOK_SIDE * (0.5 + 0.5j)
     origin = centre - step * middle
     view = _cleared(warp(pixels, origin, step, step * 1j, LOOK_SIDE, LOOK_SIDE))
-    for seen in _merged(network.scan(view[:, ::-1] if mirrored else view, _LEAST_SCORE)):
-        face = (seen.mirrored(LOOK_SIDE) if mirrored else seen).placed(origin, step)
-        if abs(face.centre - centre) < 0.45 * abs(side) and 0.55 < face.size / abs(side) < 1.8:
-            return face
-    return None
+    seen = _merged(network.scan(view[:, ::-1] if mirrored else view, _LEAST_SCORE))
+    placed = ((each.mirrored(LOOK_SIDE) if mirrored else each).placed(origin, step) for each in seen)
+    size = abs(side)
+    near = [
+        face for face in placed if abs(face.centre - centre) < 0.45 * size and 0.55 < face.size / size < 1.8
+    ]
+    # A neighbour who faces the camera may be surer than the turned face that is sought.
+    sure = [face for face in near if face.score >= min(near[0].score, _SURE)]
+    return min(sure, key=lambda face: abs(face.keypoints.mean() - centre), default=None)
 
 
 def candidates_in(network: YuNet, pixels: Pixels) -> Iterator[Candidate]:

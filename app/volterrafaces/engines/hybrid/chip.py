@@ -16,6 +16,8 @@ from volterrafaces.networks.yunet import YuNet
 _KEYPOINTS = np.array([38.79 + 52.2j, 74.03 + 52j, 56.53 + 72.24j, 42.05 + 92.87j, 71.23 + 92.7j])
 # Their shares in the fit. YuNet can only guess at a nose and a mouth that are covered.
 _SHARES = np.array([3, 3, 1, 1, 1]) / 9
+# A turned face's eyes lie closer than this, in distances from eyes to mouth. Going by them would enlarge it.
+_TURNED, _TURNED_SHARES = 0.7, np.full(5, 1 / 5)
 _CENTRE = CHIP_SIDE * (0.5 + 0.5j)
 # The middle and the side, in the chip, of a tight crop, and of the canonical square of an aligned face.
 _TIGHT = _CENTRE + 16j, 0.68 * CHIP_SIDE
@@ -46,10 +48,12 @@ def _placement(face: FaceImage, yunet: YuNet) -> tuple[complex, complex]:
         side, middle, (target, size) = math.sqrt(width * height), complex(width, height) / 2, _TIGHT
     step = side / size
     if (points := keypoints_of(face, yunet)) is not None:
-        centred = _KEYPOINTS - _SHARES @ _KEYPOINTS
-        fitted = complex(np.vdot(_SHARES * centred, points) / np.vdot(_SHARES * centred, centred))
+        is_turned = abs(points[1] - points[0]) < _TURNED * abs(points[3:].mean() - points[:2].mean())
+        shares = _TURNED_SHARES if is_turned else _SHARES
+        centred = _KEYPOINTS - shares @ _KEYPOINTS
+        fitted = complex(np.vdot(shares * centred, points) / np.vdot(shares * centred, centred))
         if face.alignment or abs(side) > _LOOSE * abs(fitted):
-            middle, target, step = complex(_SHARES @ points), complex(_SHARES @ _KEYPOINTS), fitted
+            middle, target, step = complex(shares @ points), complex(shares @ _KEYPOINTS), fitted
     return middle - step * target, step
 
 

@@ -22,8 +22,8 @@ _EMBEDDING_LEADS = 0.25
 class HybridModel(Model):
     """SFace's `weight`, and whether it is adapted, are selected on `held_out` faces. Neither is in a vector.
 
-    Its scores have these parts: "patches", the score of `volterra`; "sface", the plain cosine; and "network",
-    the cosine that is mixed in, which differs from the plain one under an `adaptation`.
+    Its scores have these parts: "patches", the score of `volterra`; "sface", the cosine of the plain
+    embeddings; and "network", the cosine that is mixed in, which differs from that under an `adaptation`.
     """
 
     engine: Engine
