@@ -119,7 +119,7 @@ def camera(rng):
         names = shuffled(yale, rng)
         local, probes = split(yale, names[:count], 5, rng)
         gallery = local | split(people, some(people, 20, rng), 5, rng)[0]
-        for engine in ENGINES:
+        for engine in ENGINES if count > 1 else ["volterra"]:
             title = f"`{engine}`, {count} at the camera"
             yield from before_and_after(title, Site(engine, gallery), probes, images_of(yale, names[count:]))
 
@@ -154,8 +154,16 @@ def table(scenario, splits, seed):
     for number in range(splits):
         for title, outcomes in scenario(np.random.default_rng([seed, number])):
             pooled.setdefault(title, Outcomes(outcomes.rate)).add(outcomes)
-        print(f"{scenario.__name__}: split {number + 1} of {splits}", file=sys.stderr, flush=True)
-    looser = LOOSER_RATES if scenario in (hybrid, hybrid_five) else ()
+        text = pooled_table(pooled, LOOSER_RATES if scenario in (hybrid, hybrid_five) else ())
+        print(
+            f"{scenario.__name__}, after {number + 1} of {splits} splits:\n{text}",
+            file=sys.stderr,
+            flush=True,
+        )
+    return text
+
+
+def pooled_table(pooled, looser):
     header = ["People x photos", "Named %", "Strangers named %", "Asked %", "Members", "Strangers"]
     rows = [
         [

@@ -5,7 +5,7 @@ and shared cameras, the fixed third of those sets' people that no benchmark scor
 averaged over many people.
 """
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import numpy as np
@@ -157,16 +157,18 @@ def measure(part, framing, faces, labels, bend=None):
 
 def rounded(calibration):
     pairs, crowd = (
-        Tail(*np.round(list(vars(tail).values()), 4).tolist())
-        for tail in (calibration.pairs, calibration.crowd)
+        Tail(*np.round(astuple(tail), 4).tolist()) for tail in (calibration.pairs, calibration.crowd)
     )
     return replace(calibration, lift=round(calibration.lift, 4), pairs=pairs, crowd=crowd)
 
 
-def cautious(measured):
-    """The highest tails: until a training shows otherwise, strangers may share the gallery's camera."""
+def combined(measured):
+    """Until a training shows otherwise, strangers may share the gallery's camera.
+
+    So `pairs` is the highest. In a gallery the rivals tell much of that, and `crowd` is the mean.
+    """
     pairs = max((each.pairs for each in measured), key=lambda tail: tail.level(deviate(0.01)))
-    crowd = max((each.crowd for each in measured), key=lambda tail: tail.level(deviate(0.001)))
+    crowd = Tail(*np.mean([astuple(each.crowd) for each in measured], axis=0))
     lift = float(np.mean([each.lift for each in measured]))
     return rounded(replace(measured[0], lift=lift, pairs=pairs, crowd=crowd))
 
@@ -180,12 +182,13 @@ def build():
 
     network, casual = measure("network", "photos", *priors), measure("patches", "photos", *priors)
     bend = casual.pairs.bend
-    patches = {
-        "photos": [casual, measure("patches", "photos", *yale, bend)],
-        "crops": [measure("patches", "crops", *faces_of(each, "crops"), bend) for each in cropped.values()],
-    }
-    shipped = {framing: {"patches": cautious(each), "network": network} for framing, each in patches.items()}
-    SHIPPED_FILE.write_bytes(SHIPPED.dump_json(shipped, indent=2) + b"\n")
+    of_photos = combined([casual, camera := measure("patches", "photos", *yale, bend)])
+    of_crops = combined(
+        [measure("patches", "crops", *faces_of(each, "crops"), bend) for each in cropped.values()]
+    )
+    patches = {"photos": replace(of_photos, camera=camera.pairs), "crops": of_crops}
+    shipped = {framing: {"patches": each, "network": network} for framing, each in patches.items()}
+    SHIPPED_FILE.write_bytes(SHIPPED.dump_json(shipped, indent=2, exclude_none=True) + b"\n")
 
 
 def main(cache: Path | None = None):

@@ -13,7 +13,8 @@ from volterrafaces.detection.faces import central_face
 from volterrafaces.engines.volterra.flaws import COHORT_FILE, ZOOM
 from volterrafaces.imaging.render import render
 
-FACES = 64
+FACES = 12
+FEWEST_PHOTOS = 640
 SIDE = 84
 
 
@@ -38,9 +39,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, help="JPEGs with the face in the middle, searched recursively")
     crops = aligned_faces(parser.parse_args().photos)
-    if len(crops) < 10 * FACES:
+    if len(crops) < FEWEST_PHOTOS:
         parser.error(
-            f"found {len(crops)} faces; with fewer than {10 * FACES}, a blend could resemble one person"
+            f"found {len(crops)} faces; with fewer than {FEWEST_PHOTOS}, a blend could resemble one person"
         )
     np.savez_compressed(COHORT_FILE, faces=draw_faces(crops, np.random.default_rng(0)))
 

@@ -25,7 +25,8 @@ class Calibration:
 
     Evidence is a score to the `power`, less `lift` for each deviate that a subject's photos add to it.
     `pairs` is its distribution between two people. `crowd` is the same in a gallery, once the share `follow`
-    of the rivals' excess over their usual level is taken off.
+    of the rivals' excess over their usual level is taken off. `camera` is for a subject who seems to share a
+    camera with the probes when the rest do not, if the model is misled by that.
     """
 
     power: float
@@ -33,6 +34,7 @@ class Calibration:
     follow: float
     pairs: Tail
     crowd: Tail
+    camera: Tail | None = None
 
     def evidence(self, scores: Floats, reach: Floats | float = 0.0) -> Floats:
         return signed_power(scores, self.power) - self.lift * reach
@@ -59,13 +61,16 @@ class Calibration:
         return {
             name: np.array(astuple(value) if isinstance(value, Tail) else value, np.float64)
             for name, value in vars(self).items()
+            if value is not None
         }
 
     @classmethod
     def load(cls, arrays: Arrays) -> Self:
-        pairs, crowd = (Tail(*arrays[name].tolist()) for name in ("pairs", "crowd"))
+        tails = {
+            name: Tail(*arrays[name].tolist()) for name in ("pairs", "crowd", "camera") if name in arrays
+        }
         power, lift, follow = (arrays[name].item() for name in ("power", "lift", "follow"))
-        return cls(power, lift, follow, pairs, crowd)
+        return cls(power, lift, follow, **tails)
 
 
 @lru_cache(1024)

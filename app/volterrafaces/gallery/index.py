@@ -1,11 +1,14 @@
 """The enrolled vectors, kept by subject, and the shortlist of subjects that a probe is scored against."""
 
+import math
+from statistics import median
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
+from numpy.typing import NDArray
 
 from volterrafaces.core.tails import expected_deviate
 from volterrafaces.core.types import Bytes, Floats, Ints
@@ -17,6 +20,8 @@ _SHORTLIST_FACES = 240
 _SHORTLIST_SUBJECTS = (10, 48)
 # Faces whose mean cosine is within this of 1 count for less, so that a burst of frames is about one face.
 _VARIED = 0.2
+# How far the mean cosine of a subject's faces must pass the usual subject's, to tell of a fixed camera.
+_UNIFORM = 0.12
 # Python's own objects for one face and one subject, roughly.
 _FACE_OVERHEAD, _SUBJECT_OVERHEAD = 130, 600
 
@@ -26,14 +31,19 @@ class _Subject:
     faces: Ints
     vectors: Bytes
     reach: float = 0.0
+    cohesion: float = math.nan
 
 
 @dataclass(frozen=True)
 class Shortlist:
-    """`reach` (s,) is how far the number and variety of each subject's faces raise a stranger's score."""
+    """`reach` (s,) is how far the number and variety of each subject's faces raise a stranger's score.
+
+    `uniform` (s,) marks those whose faces are far more alike than the others' are, as from one camera.
+    """
 
     enrolled: Enrolled
     reach: Floats
+    uniform: NDArray[np.bool_]
 
 
 class GalleryIndex:
@@ -126,6 +136,7 @@ class GalleryIndex:
         others = len(sketches) - 1
         cosine = (float(total @ total) / max(float(np.vdot(sketches, sketches)), 1e-20) - 1) / max(others, 1)
         entry.reach = expected_deviate(1 + others * min(max(1 - cosine, 0) / _VARIED, 1))
+        entry.cohesion = cosine if others else math.nan
         self._sketches = self._sketches or SketchIndex(len(total))
         self._sketches.reserve(len(self._subjects))
         self._sketches.put(subject, total)
@@ -153,4 +164,7 @@ class GalleryIndex:
         blocks = [entry.vectors for entry in entries]
         starts = np.array([0, *accumulate(map(len, blocks))])
         enrolled = Enrolled(np.concatenate(blocks), starts, np.array(subjects))
-        return Shortlist(enrolled, np.array([entry.reach for entry in entries]))
+        known = [entry.cohesion for entry in entries if not math.isnan(entry.cohesion)]
+        limit = median(known or [1]) + _UNIFORM
+        uniform = np.array([entry.cohesion > limit for entry in entries])
+        return Shortlist(enrolled, np.array([entry.reach for entry in entries]), uniform)

@@ -12,15 +12,18 @@ from volterrafaces.gallery.scores import score_of
 
 # Two candidates are close when the first leads by less than this many spreads of an impostor's evidence.
 _CLOSE = 0.75
+# The subjects who may share a camera with a stranger before the rivals show it.
+_AT_ONE_CAMERA = 4
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Subjects with their evidence, best first. `columns` are their places in the shortlist."""
+    """Subjects with their evidence, best first. `columns` and `uniform` are as in the shortlist."""
 
     subjects: list[int]
     evidence: list[float]
     columns: list[int]
+    uniform: list[bool]
 
     def rivals(self, place: int = 0) -> list[float]:
         """The strongest evidence for anyone but the subject at `place`."""
@@ -33,15 +36,21 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Scale:
-    """What turns one probe's evidence into scores. `close` is whether its first two candidates are."""
+    """What turns one probe's evidence into scores. `close` is whether its first two candidates are.
+
+    Evidence must stand out both in the gallery, and `alone`, where weak rivals are no help.
+    """
 
     tail: Tail
     offset: float
     comparisons: int
+    alone: tuple[Tail, int]
     close: bool
 
     def score(self, evidence: float) -> float:
-        return score_of(self.comparisons * self.tail.chance(evidence - self.offset))
+        tail, comparisons = self.alone
+        in_gallery = self.comparisons * self.tail.chance(evidence - self.offset)
+        return score_of(max(in_gallery, comparisons * tail.chance(evidence)))
 
 
 def rank(
@@ -51,7 +60,8 @@ def rank(
     evidence = calibration.evidence(scores.total[0], shortlist.reach)
     order = (-evidence).argsort(kind="stable") if scores.order is None else scores.order[0]
     subjects = shortlist.enrolled.subjects[order]
-    return Ranking(subjects.tolist(), evidence[order].tolist(), order.tolist()), scores.patches
+    columns = subjects, evidence[order], order, shortlist.uniform[order]
+    return Ranking(*(column.tolist() for column in columns)), scores.patches
 
 
 def scale_of(ranking: Ranking, calibration: Calibration, subjects: int) -> Scale:
@@ -60,13 +70,23 @@ def scale_of(ranking: Ranking, calibration: Calibration, subjects: int) -> Scale
     close = bool(rivals) and ranking.evidence[0] - rivals[0] < _CLOSE * calibration.crowd.spread
     # Two that are close may be one person under two names, so they are judged against the rest.
     rivals = rivals[close:]
-    return Scale(calibration.tail(rivals), calibration.offset(rivals, subjects - close), subjects, close)
+    offset = calibration.offset(rivals, subjects - close)
+    camera = calibration.camera if ranking.uniform[0] else None
+    alone = (
+        camera or calibration.pairs,
+        min(_AT_ONE_CAMERA, subjects) if camera or len(rivals) < RIVALS else 1,
+    )
+    return Scale(calibration.tail(rivals), offset, subjects, alone, close)
 
 
 def claim_score(ranking: Ranking, subject: int, calibration: Calibration, subjects: int) -> float:
     """The score for a claim to be `subject`, which gives a stranger one chance."""
     place = ranking.subjects.index(subject)
     evidence, rivals = ranking.evidence[place], ranking.rivals(place)
-    chance = calibration.tail(rivals).chance(evidence - calibration.offset(rivals, subjects))
-    # `crowd` is measured on first candidates alone.
-    return score_of(max(chance, calibration.pairs.chance(evidence)) if place else chance)
+    chances = [calibration.tail(rivals).chance(evidence - calibration.offset(rivals, subjects))]
+    # `crowd` is measured on first candidates, among enough rivals.
+    if place or len(rivals) < RIVALS:
+        chances.append(calibration.pairs.chance(evidence))
+    if ranking.uniform[place] and calibration.camera:
+        chances.append(calibration.camera.chance(evidence))
+    return score_of(max(chances))

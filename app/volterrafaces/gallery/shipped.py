@@ -33,12 +33,15 @@ def _mixed(network: Calibration, patches: Calibration, weight: float) -> Calibra
 
     def tail(a: Tail, b: Tail) -> tuple[Tail, float]:
         """The mix's, and the patches' share of its spread."""
-        low, high = (max(b.level(deviate), 0) ** (1 / patches.power) for deviate in (0, 3))
-        own, other = weight * a.spread, (1 - weight) * (high - low) / (3 + 9 * b.bend)
+        plain = [max(b.level(deviate), 0) ** (1 / patches.power) for deviate in (0, 2, 4)]
+        own = [weight * (a.level(deviate) - a.median) for deviate in (2, 4)]
+        other = [(1 - weight) * (level - plain[0]) for level in plain[1:]]
         # The two err partly on the same faces: this takes a correlation of a half.
-        spread, share = math.sqrt(own**2 + own * other + other**2), other**2 / (own**2 + other**2)
-        median = weight * a.median + (1 - weight) * low
-        return Tail(median, spread, a.bend + share * (b.bend - a.bend)), share
+        near, far = (math.sqrt(x**2 + x * y + y**2) for x, y in zip(own, other, strict=True))
+        # The tail that rises by `near` at the deviate 2, and by `far` at 4.
+        spread = near - far / 4
+        mix = Tail(weight * a.median + (1 - weight) * plain[0], spread, (far - 2 * near) / (8 * spread))
+        return mix, other[0] ** 2 / (own[0] ** 2 + other[0] ** 2)
 
     (pairs, _), (crowd, share) = tail(network.pairs, patches.pairs), tail(network.crowd, patches.crowd)
     lifts = [part.lift / part.crowd.spread for part in (network, patches)]

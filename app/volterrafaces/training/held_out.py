@@ -15,8 +15,9 @@ from volterrafaces.training.trials import Trial
 
 # A tail is measured at the levels that these shares of strangers reach. A few wrong labels move none.
 _SHARES = np.array([0.01, 0.02, 0.035, 0.05, 0.075, 0.1])
-# A measurement may be too low by `_DOUBT` over the root of the strangers, and by more for very few people.
-_DOUBT, _FEW_PEOPLE = 0.6, 3
+# A measured spread may be too low by this share, over the root of the number of people.
+_DOUBT = 1.5
+_FEWEST_PEOPLE = 4
 
 
 def true_strangers(strangers: list[Trial], findings: list[Finding]) -> list[Trial]:
@@ -38,13 +39,13 @@ def true_strangers(strangers: list[Trial], findings: list[Finding]) -> list[Tria
 
 
 def refined(shipped: Calibration, strangers: list[Trial], pairs: Sequence[float]) -> Calibration:
-    """Each number stays as shipped while that lies between its measurement and the most that it could be."""
+    """The shipped calibration, but for what these strangers clearly contradict."""
     strangers = list({trial.original: trial for trial in strangers if trial.ranking.rivals()}.values())
-    counts = np.unique([trial.subject for trial in strangers], return_counts=True)[1]
-    if len(counts) < _FEW_PEOPLE:
+    people = len({trial.subject for trial in strangers})
+    if people < _FEWEST_PEOPLE:
         return shipped
-    # One person's faces are far from independent.
-    doubt = _DOUBT / math.sqrt(np.sqrt(counts).sum()) + (_FEW_PEOPLE / len(counts)) ** 2
+    # One person's faces are far from independent, so only people count.
+    doubt = _DOUBT / math.sqrt(people)
     subjects = round(fmean(trial.subjects for trial in strangers))
     crowd = _within(shipped.crowd, measure_crowd(shipped, strangers), doubt, subjects)
     if not len(pairs):
@@ -84,7 +85,10 @@ def measure_crowd(like: Calibration, strangers: Sequence[Trial]) -> Tail:
 
 
 def _within(shipped: Tail, measured: Tail, doubt: float, subjects: int) -> Tail:
-    spread = float(np.clip(shipped.spread, measured.spread, measured.spread * (1 + doubt)))
+    """Less evidence is needed to tighten than to loosen, and either leaves a margin."""
+    spread = min(shipped.spread, measured.spread * (1 + doubt))
+    if measured.spread > shipped.spread * (1 + doubt / 3):
+        spread = measured.spread * (1 + doubt / 2)
     usual = usual_level(measured, subjects)
-    usual = float(np.clip(usual_level(shipped, subjects), usual, usual + 2 * doubt * measured.spread))
+    usual = float(np.clip(usual_level(shipped, subjects), usual, usual + doubt * measured.spread))
     return through(usual, replace(measured, spread=spread), subjects)

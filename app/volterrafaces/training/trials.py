@@ -147,4 +147,5 @@ class _FoldGallery:
         counts[column] -= len(duplicates)
         vectors, left = np.delete(enrolled.vectors, enrolled.starts[column] + duplicates, axis=0), counts > 0
         starts = np.append(0, counts[left].cumsum())
-        return Shortlist(Enrolled(vectors, starts, enrolled.subjects[left]), shortlist.reach[left])
+        kept = Enrolled(vectors, starts, enrolled.subjects[left])
+        return Shortlist(kept, shortlist.reach[left], shortlist.uniform[left])

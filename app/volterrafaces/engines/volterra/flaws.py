@@ -20,7 +20,6 @@ from volterrafaces.imaging.types import FaceImage
 COHORT_FILE = PRIORS / "cohort.npz"
 # The side of a cohort image, in sides of the canonical face at its centre.
 ZOOM = 1.5
-_FACES = 12
 # Each with its range of strengths.
 _FLAWS: tuple[tuple[damage.Damage, float, float], ...] = (
     (lambda face, _: np.full_like(face.pixels, 128), 0, 0),
@@ -48,14 +47,14 @@ def measure_flaws(
 def _examples(pixels: Feature) -> list[Prepared]:
     """The cohort as it is, then with each flaw."""
     with np.load(COHORT_FILE) as stored:
-        images = stored["faces"][:_FACES]
+        images = stored["faces"]
     side = images.shape[1] / ZOOM
     margin = (images.shape[1] - side) / 2
     good = [FaceImage(image, (side, 0.0, margin, margin)) for image in images]
     flawed = (
         [
             damage.damaged(face, flaw, each)
-            for face, each in zip(good, np.linspace(low, high, _FACES), strict=True)
+            for face, each in zip(good, np.linspace(low, high, len(good)), strict=True)
         ]
         for flaw, low, high in _FLAWS
     )
