@@ -120,7 +120,7 @@ def _follow(recognizer, frames, name, member, stranger):
         "scenes": 1,
         "two visits": len(subjects) == 2,
         "named once": subjects.count(name) == 1,
-        "name passed": passed,
+        "name passed": bool(passed),
     }
 
 

@@ -16,7 +16,7 @@ def open_socket(url, collection, key=ADMIN_KEY):
     with connect(address, compression=None, proxy=None) as socket:
         if key:
             socket.send(json.dumps({"key": key}))
-            assert json.loads(socket.recv(120)) == {"type": "ready"}
+            assert json.loads(socket.recv(120))["type"] == "ready"
         yield socket
 
 

@@ -16,6 +16,7 @@ from scripts.harness.sequences import film, walker, write_video
 from scripts.harness.servers import ADMIN_KEY, COMMAND, Server, free_port
 from tests.needs import require
 from volterrafaces import Client
+from volterrafaces.client import watching as watching_module
 from volterrafaces.imaging.draw import BLUE
 from volterrafaces.video.sources import Source
 
@@ -85,6 +86,18 @@ def test_a_visit_carries_on_across_a_restart_of_the_service(tmp_path):
     assert [(it.id, it.first_frame, it.last_frame) for it in visits] == [(1, 0, 49), (decided[1].id, 35, 37)]
 
 
+def test_a_visit_that_is_not_recognised_after_a_lost_connection_still_ends(service, door, monkeypatch):
+    # As when the head is turned away in all the frames that are sent again.
+    monkeypatch.setattr(watching_module, "_MOST_REPLAYED", 1)
+    frames = film([walker(5, range(3)), walker(5, range(45, 47))])
+    with Client(service.url, ADMIN_KEY, door.name) as client:
+        decided = []
+        watch = watching_module.Watch(client.connection, door.path, {}, decided.append)
+        visits = list(watch.visits(frames, 10, lambda _, answer: answer.frame == 5 and watch.close()))
+    assert [(it.subject, it.first_frame, it.last_frame) for it in visits] == [("Ada", 0, 2), ("Ada", 45, 46)]
+    assert [visit.first_frame for visit in decided] == [0, 45]
+
+
 def test_a_stream_is_watched_across_an_outage_and_its_password_is_never_shown(service, door, tmp_path):
     require(rtsp_program(), "mediamtx is not installed")
     video, port = write_video(tmp_path / "door.mp4", film([walker(5, range(12))]), "vp09"), free_port()
@@ -104,6 +117,6 @@ def test_a_stream_is_watched_across_an_outage_and_its_password_is_never_shown(se
             process.send_signal(signal.SIGTERM)
             assert heard(process) == ("ended", "Ada")
             told = process.stderr.read()
-    assert (wrong.returncode, f"Cannot open rtsp://127.0.0.1:{port}." in wrong.stderr) == (1, True)
+    assert (wrong.returncode, "Cannot open rtsp://127.0.0.1." in wrong.stderr) == (1, True)
     assert "Lost rtsp://" in told
     assert "hunter" not in told + wrong.stderr + wrong.stdout

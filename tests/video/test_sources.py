@@ -58,6 +58,7 @@ def test_what_is_no_video_is_refused(tmp_path, monkeypatch, name):
         "rtsp://admin:secret@camera:554/live",
         "rtsp://admin:secret@secret@camera/live",
         "rtsp://admin:secret/secret#secret@camera/live",
+        "rtsp://admin:secret",
         "rtsp:/admin:secret@camera",
         "rtsp://camera/user=admin&password=secret",
         "http://camera?pwd=secret",

@@ -135,6 +135,11 @@ def test_a_still_face_follows_enrollment_and_removal(recognizer):
     assert [(visit.decision, visit.withdrawn) for visit in watcher.finish().ended] == [("unknown", True)]
 
 
+def test_a_break_in_the_source_starts_a_new_visit(recognizer):
+    photo = orl_photo((ADA, 2))
+    assert spans(recognizer.watch([photo, None, photo])) == [(0, 0, "Ada"), (1, 1, "Ada")]
+
+
 def test_crops_are_frames_too():
     recognizer = Recognizer("hybrid", framing="crops", models_dir=network_files())
     recognizer.enroll("Ada", orl_pixels(ADA, 1))

@@ -16,7 +16,7 @@ from websockets.sync.client import ClientConnection, connect
 from volterrafaces.client.connection import Connection, UnreachableError, error_of, is_loopback
 from volterrafaces.client.images import frame_of
 from volterrafaces.errors import UnavailableError
-from volterrafaces.schemas.visits import Failure, FrameRead, Message, VisitEvent, VisitView
+from volterrafaces.schemas.visits import Failure, FrameRead, Message, Ready, VisitEvent, VisitView
 from volterrafaces.video.sources import Frame, Frames, Source, frames_of, opened
 from volterrafaces.video.visits import GAP_SECONDS
 
@@ -90,10 +90,17 @@ class Watch:
 
     def _ask(self, frame: _Sent) -> FrameRead:
         answer = self._retrying(lambda: self._exchange(frame))
+        self._end_interrupted(unseen_since=frame.time - GAP_SECONDS - 0.01)
         self._recent.append(frame)
         while self._recent[0].time < frame.time - GAP_SECONDS:
             self._recent.popleft()
         return answer
+
+    def _end_interrupted(self, unseen_since: float) -> None:
+        """End the visits of an earlier socket that this one has not recognised, and so will not end."""
+        for subject_id, visit in list(self._named.items()):
+            if self._interrupted(subject_id) and visit.end < unseen_since:
+                self._ended.append(self._named.pop(subject_id))
 
     def _finish(self) -> None:
         if self._recent:
@@ -134,7 +141,8 @@ class Watch:
             raise UnreachableError("unreachable", detail) from None
         self._has_connected, self._ids_before = True, self._last_id
         self._send(json.dumps({"key": self._connection.key, **self._options}))
-        self._receive()
+        if isinstance(ready := self._receive(), Ready) and ready.warning:
+            self._connection.on_wait(ready.warning)
         for frame in self._recent:
             self._exchange(frame)
 
@@ -144,6 +152,8 @@ class Watch:
         assert isinstance(answer, FrameRead)
         for track in answer.tracks:
             track.id = self._id_of(track.id, track.subject_id)
+            if (visit := self._named.get(track.subject_id)) and answer.frame > visit.last_frame:
+                visit.last_frame, visit.end = answer.frame, answer.time
         return answer
 
     def _end(self) -> None:
@@ -153,6 +163,7 @@ class Watch:
                 pass
         self.close()
         self._recent.clear()
+        self._ended += self._named.values()
         self._named.clear()
 
     def _send(self, *messages: str | bytes) -> None:
@@ -194,7 +205,7 @@ class Watch:
             self._ended.append(visit)
         elif not earlier:
             if visit.subject_id:
-                self._named[visit.subject_id] = visit
+                self._named[visit.subject_id] = visit.model_copy()
             if self._on_decision:
                 self._on_decision(visit)
 

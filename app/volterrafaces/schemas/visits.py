@@ -11,6 +11,7 @@ from volterrafaces.imaging.types import Box
 from volterrafaces.schemas.fields import Input
 from volterrafaces.schemas.options import VerifyOptions
 from volterrafaces.schemas.paging import Window
+from volterrafaces.schemas.recognition import FallbackWarning
 
 
 class _Named(BaseModel):
@@ -37,6 +38,7 @@ class VisitView(_Named):
 
 class Visits(BaseModel):
     visits: list[VisitView]
+    warning: FallbackWarning = None
 
 
 class BurstOptions(VerifyOptions):
@@ -83,6 +85,7 @@ class TrackView(_Named):
 
 class Ready(BaseModel):
     type: Literal["ready"] = "ready"
+    warning: FallbackWarning = None
 
 
 class FrameRead(BaseModel):

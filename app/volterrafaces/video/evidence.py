@@ -2,7 +2,8 @@
 
 Every look is another chance for a stranger. So look k is judged at a share 2 / ((k + 3)(k + 4)) of the rate.
 Those shares add up to a half, however long the visit, and a last decision gets what they have left. The
-chance that any of them names a stranger is at most their sum, which is the rate.
+chance that any of them names a stranger is at most their sum, which is the rate. A gallery that changes
+during the visit is asked again, on a second such series of shares.
 """
 
 from dataclasses import dataclass, field, replace
@@ -63,6 +64,8 @@ class Evidence:
     part: int = 1
     looks: int = 0
     kept: list[Sighting] = field(default_factory=list)
+    _reviews: int = 0
+    _reviewed_looks: int = 0
 
     def add(self, look: Sighting) -> None:
         self.looks += 1
@@ -97,6 +100,12 @@ class Evidence:
         """Of the rate, for the latest look or a given one."""
         k = look or self.looks
         return 2 / ((k + 3) * (k + 4)) / self.part**2
+
+    def review_share(self) -> float:
+        """For a changed gallery. The same evidence is no new chance against the faces that were there."""
+        self._reviews += self._reviewed_looks != self.looks
+        self._reviewed_looks = self.looks
+        return self.share(self._reviews)
 
     def last_share(self) -> float:
         # A lone look is judged twice on the same face, which is one chance.

@@ -43,6 +43,9 @@ class Judge:
     def current(self) -> Enrolled:
         return self._ask(lambda enrolled: enrolled)
 
+    def warning(self) -> str | None:
+        return self._ask(lambda enrolled: enrolled.store.warning)
+
     def read(self, face: FoundFace) -> None:
         """Compute the features of the face, which keeps them. This is where the network is spent."""
         self._ask(lambda enrolled: _features(enrolled, face))

@@ -58,7 +58,8 @@ def without_secrets(address: str) -> str:
     if re.search(r"[/?#].*@", rest := rest.lstrip("/"), re.DOTALL):
         # Either the password holds a slash, or the path an @. One cannot tell which part is the host.
         return f"the {scheme} stream"
-    return f"{scheme}://{re.split(r'[/?#;&]', rest.rpartition('@')[2])[0]}"
+    # No port: where a shell has cut an address short, that is the password's start.
+    return f"{scheme}://{re.split(r'[:/?#;&]', rest.rpartition('@')[2])[0]}"
 
 
 class Source:

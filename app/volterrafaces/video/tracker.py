@@ -8,7 +8,7 @@ from volterrafaces.answers import IdentifiedFace
 from volterrafaces.video.evidence import Evidence, Probe
 from volterrafaces.video.judging import LIKELY, POSSIBLE, Judge
 from volterrafaces.video.sightings import Sighting
-from volterrafaces.video.tracks import CONTINUOUS, Track
+from volterrafaces.video.tracks import CONTINUOUS, STEADY_FRAMES, Track
 from volterrafaces.video.visits import GAP_SECONDS, Progress, Visit
 
 # Each new face is compared with the tracks that are out of sight, so past this many the oldest end early.
@@ -20,7 +20,7 @@ class Tracker:
 
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
-        self._ids = count(1)
+        self._ids, self._frames = count(1), 0
         self._open: list[Track] = []
         self._present: list[Track] = []
 
@@ -60,11 +60,11 @@ class Tracker:
         return self._progress(time)
 
     def review(self) -> None:
-        """The gallery has changed, so judge again what has been seen, as at a first look."""
+        """The gallery has changed, so judge again what has been seen."""
         for track in self._open:
             before = track.verdict
             probe = Probe(before.found) if track.is_named else track.evidence.combined()
-            verdict = self._identify(probe, track.evidence.share(1))
+            verdict = self._identify(probe, track.evidence.review_share())
             if track.is_named and verdict.decision != "match":
                 # A name outlasts a threshold that has risen with the gallery, and not its subject.
                 verdict = self._judge.confirm(before.found, before.subject_id) or verdict
@@ -75,7 +75,10 @@ class Tracker:
             self._yield_name(track)
 
     def finish(self) -> Progress:
-        self._present = []
+        for track in self._open:
+            # A scene this short cannot show a detection to be steady, so it counts as in a photo.
+            track.is_face |= self._frames < STEADY_FRAMES
+        self._present, self._frames = [], 0
         return self._report(list(self._open))
 
     def _recognised(self, sightings: list[Sighting], taken: set[Track]) -> dict[Sighting, Track]:
@@ -143,6 +146,7 @@ class Tracker:
             track.verdict = replace(unnamed, decision="ambiguous", reason="better_face")
 
     def _progress(self, time: float) -> Progress:
+        self._frames += 1
         unseen = sorted((it for it in self._open if it not in self._present), key=lambda it: -it.last.time)
         gone = [it for n, it in enumerate(unseen) if n >= _MOST_UNSEEN or time - it.last.time > GAP_SECONDS]
         return self._report(gone[::-1])

@@ -17,7 +17,7 @@ _PAUSE_STEP, _LONGEST_PAUSE = 0.09, 0.95
 # An unnamed face that is this much better than any look so far gets one without a pause.
 _BETTER = 1.2
 # A detection is taken for a face at this confidence, or after so many frames at the lesser one.
-_SURE, _LIKELY, _LIKELY_FRAMES = 0.96, 0.85, 5
+_SURE, _LIKELY, STEADY_FRAMES = 0.96, 0.85, 5
 
 
 @dataclass(eq=False)
@@ -48,7 +48,7 @@ class Track:
     def extend(self, sighting: Sighting) -> None:
         self.last, face = sighting, sighting.face
         self._likely_frames += face.aligned and face.confidence >= _LIKELY
-        self.is_face |= face.confidence >= _SURE or self._likely_frames >= _LIKELY_FRAMES
+        self.is_face |= face.confidence >= _SURE or self._likely_frames >= STEADY_FRAMES
 
     def continuity(self, sighting: Sighting) -> float:
         """`CONTINUOUS` or more if this is the face of the frame before, as far as its picture tells."""

@@ -1,5 +1,6 @@
 """One scene, frame by frame."""
 
+import warnings
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager
 from itertools import chain
@@ -27,7 +28,12 @@ class Watcher:
         self._judge, self._gate = judge, gate
         self._scanner, self._tracker = Scanner(min_face), Tracker(judge)
         self._revision: Hashable = None
-        self._frame = -1
+        self._frame, self._min_face = -1, min_face
+
+    @property
+    def warning(self) -> str | None:
+        """Why fewer people are named than the gallery's owner expects, if they are."""
+        return self._judge.warning()
 
     def see(self, image: ImageInput, time: float, frame: int | None = None) -> Progress:
         """`time` is in seconds, and `frame` the frame's number if some were left out.
@@ -45,6 +51,7 @@ class Watcher:
     def finish(self) -> Progress:
         """End the visits that are open."""
         self._follow_gallery()
+        self._scanner = Scanner(self._min_face)
         return self._tracker.finish()
 
     def visits(
@@ -53,6 +60,8 @@ class Watcher:
         on_decision: Callable[[Visit], object] | None,
         on_frame: Callable[[Frame, Progress], object] | None,
     ) -> Iterator[Visit]:
+        if warning := self.warning:
+            warnings.warn(warning, stacklevel=2)
         for frame in chain(frames, [None]):
             progress = self.see(*frame) if frame else self.finish()
             if on_decision:

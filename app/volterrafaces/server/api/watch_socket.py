@@ -130,7 +130,7 @@ class WatchSocket:
             return await run_in_threadpool(Scene, self._ctx, ref, hello)
 
     async def _watch(self, scene: Scene) -> None:
-        await self._send(Ready())
+        await self._send(Ready(warning=scene.warning))
         inbox = _Inbox(self._socket, self._pace)
         filling = asyncio.create_task(inbox.fill())
         try:

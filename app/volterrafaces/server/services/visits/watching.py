@@ -29,6 +29,7 @@ class Scene:
         self._ctx, self._ref = ctx, ref
         self._watcher = _watcher(ctx, ref, options)
         self._time = 0.0
+        self.warning = self._watcher.warning
 
     def see(self, image: bytes, time: float, frame: int) -> Progress:
         self._time = time
@@ -57,4 +58,4 @@ def watch_burst(
     visits += watcher.finish().ended
     log.keep(ctx, ref, visits, (len(frames) - 1) / options.fps)
     visits.sort(key=lambda visit: (visit.first_frame, visit.id))
-    return Visits.model_validate({"visits": visits}, from_attributes=True)
+    return Visits.model_validate({"visits": visits, "warning": watcher.warning}, from_attributes=True)
