@@ -54,7 +54,7 @@ def _columns(table: Table) -> tuple[int, int] | None:
 
 def _members(table: Table, person: int, group: int, people: set[str]) -> dict[str, set[str]]:
     """`ada lovelace` is `Ada_Lovelace`, unless another's name is as like it, and `night` is `Night`."""
-    alike, groups, titles = defaultdict(set), defaultdict(set), dict[str, str]()
+    alike, groups, titles = defaultdict(set), defaultdict[str, set[str]](set), dict[str, str]()
     for name in people:
         alike[tuple(name_words(name))].add(name)
     for row in table:
