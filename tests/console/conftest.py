@@ -57,5 +57,9 @@ def own_server(console, tmp_path):
     with Server(tmp_path, "--no-trainer") as server:
         console.url = server.url
         console.allow("ERR_", 503)
+        # Firefox's words for a socket that broke, or did not open.
+        console.expected.append(
+            "(The connection to|Firefox can.t establish a connection to the server at) ws://"
+        )
         yield server
         console.page.close()

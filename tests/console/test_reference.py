@@ -48,7 +48,7 @@ def test_every_example_that_needs_no_id_works_as_it_stands(browser, tmp_path):
         page = context.new_page()
         page.goto(f"{server.url}/docs")
         page.get_by_role("button", name="Authorize", exact=True).first.click()
-        page.locator(".auth-container input").fill(ADMIN_KEY)
+        page.locator(".auth-container input").press_sequentially(ADMIN_KEY)
         page.get_by_role("button", name="Apply credentials").click()
         page.get_by_role("button", name="Close", exact=True).click()
         files = {
