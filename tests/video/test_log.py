@@ -9,7 +9,7 @@ import pytest
 
 from scripts.harness.api_client import Collection, ok, refused
 from scripts.harness.data import orl
-from scripts.harness.servers import wait_for
+from scripts.harness.servers import Server, wait_for
 from scripts.harness.service import sql
 from scripts.harness.sockets import answers_to, open_socket, remaining
 
@@ -108,6 +108,16 @@ def test_an_import_brings_a_visitor_only_until_they_expire_or_are_erased(server,
     assert stored(server, copy) == [0, 1]
     ok(copy.delete("/visits"), 204)
     assert stored(server, copy) == [0, 0]
+
+
+def test_visitors_leave_room_for_uploads_and_expire_with_no_worker(tmp_path):
+    with Server(tmp_path, "--no-trainer", max_unsorted_faces=2) as server:
+        door = Collection.create(server.http, keep_visits_days=7)
+        visit(door, STRANGER, orl(13, 1))
+        ok(door.post("/unsorted", files={"file": ADA}), 201)
+        assert stored(server, door) == [2, 2]
+        sql(server.database_url, "UPDATE visits SET ended_at = '2001-01-01 00:00:00'")
+        wait_for(lambda: stored(server, door) == [0, 1], 30)
 
 
 def test_nothing_is_kept_of_somebody_erased_while_in_view(server, door):

@@ -1,4 +1,4 @@
-"""The thread that loads the galleries at start, and keeps them current between requests."""
+"""The thread that loads the galleries at start, keeps them current, and erases what has expired."""
 
 from threading import Event, Thread
 
@@ -7,6 +7,7 @@ import structlog
 from volterrafaces.errors import UnavailableError
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.health import warm_up
+from volterrafaces.server.services.visits.log import erase_expired_visits
 
 log = structlog.get_logger()
 
@@ -31,6 +32,8 @@ class Refresher:
             try:
                 self._ctx.cache.refresh(fill=not self.loaded.is_set())
                 self.loaded.set()
+                # The worker does this too, but not while it trains.
+                erase_expired_visits(self._ctx)
             except UnavailableError as error:
                 log.warning("refresh waiting", code=error.code)
             except Exception:

@@ -13,7 +13,6 @@ from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog import erasure
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.health import check_database
-from volterrafaces.server.services.sorting.removal import erase_expired
 from volterrafaces.server.services.training import leases
 from volterrafaces.server.services.training.leftovers import drop_next_leftovers
 from volterrafaces.server.services.training.provisional import embed_next_faces
@@ -59,7 +58,6 @@ class Worker:
             self._next_chores = time.monotonic() + _CHORE_SECONDS
             queue_due_trainings(self._ctx)
             audit.prune(self._ctx)
-            erase_expired(self._ctx)
             erase_expired_visits(self._ctx)
         if drop_next_leftovers(self._ctx):
             self._ctx.db.let_others_write()

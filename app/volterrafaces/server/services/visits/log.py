@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from volterrafaces.errors import InvalidError
@@ -20,6 +20,7 @@ from volterrafaces.server.services.access import audit
 from volterrafaces.server.services.catalog.erasure import erase_visits
 from volterrafaces.server.services.context import Context
 from volterrafaces.server.services.sorting.intake import Draft, add_unsorted, draft_of, unsorted_count
+from volterrafaces.server.services.sorting.removal import erase_expired
 from volterrafaces.video.visits import Visit
 
 # Visits erased in one transaction.
@@ -64,8 +65,12 @@ def keep(ctx: Context, ref: CollectionRef, visits: Sequence[Visit], time: float)
 def _keep_face(
     ctx: Context, session: Session, collection: Collection, draft: Draft, end: datetime
 ) -> int | None:
-    """The unsorted face's key, unless there is no room for it."""
-    if unsorted_count(session, collection) >= (limit := ctx.settings.max_unsorted_faces):
+    """The face's key, if there is room. Visitors get half of the places, so that no camera blocks uploads."""
+    visitors = UnsortedFace.collection_pk == collection.pk, UnsortedFace.expires_at.is_not(None)
+    taken = max(
+        2 * (session.scalar(select(func.count()).where(*visitors)) or 0), unsorted_count(session, collection)
+    )
+    if taken >= (limit := ctx.settings.max_unsorted_faces):
         return None
     draft.columns["expires_at"] = end + _span(collection)
     (placed,) = add_unsorted(session, collection, [draft], limit)
@@ -124,7 +129,8 @@ def erase_log(ctx: Context, ref: CollectionRef) -> None:
 
 
 def erase_expired_visits(ctx: Context) -> None:
-    """One batch of each collection's."""
+    """One batch of each collection's visits, and of its visitors' faces."""
+    erase_expired(ctx)
 
     def some(collection: Collection) -> AnySelect:
         query: AnySelect = select(LoggedVisit.pk).where(LoggedVisit.collection_pk == collection.pk)
