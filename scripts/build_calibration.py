@@ -35,9 +35,10 @@ MOST_EACH, MOST_SUBJECTS, TRIALS = 24, 40, 3000
 # The share of pairs at which the bend of a tail is measured, and that at which flaws must no longer show.
 RARE, FLAWED = 3e-5, 3e-4
 # A patch's vote is a squared cosine, and a shared camera raises all of them. The network hardly sees one.
+# Its rivals are weak mostly where a shared flaw was taken off, which must not be handed back as credit.
 PARTS = {
-    "patches": ("volterra", {}, {"power": 0.5, "follow": 1.0}),
-    "network": ("hybrid", {"weight": 1}, {"power": 1.0, "follow": 0.5}),
+    "patches": ("volterra", {}, {"power": 0.5, "follow": 1.0, "credit": 0.4}),
+    "network": ("hybrid", {"weight": 1}, {"power": 1.0, "follow": 0.5, "credit": 0.0}),
 }
 
 

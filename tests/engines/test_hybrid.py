@@ -11,6 +11,7 @@ from tests.needs import shared
 from volterrafaces import Recognizer
 from volterrafaces.core.voting import unit_length
 from volterrafaces.engines.base import Enrolled, TrainingSet
+from volterrafaces.engines.hybrid.flaws import shared_flaw
 from volterrafaces.engines.registry import create_engine
 from volterrafaces.errors import ConflictError, InvalidError
 from volterrafaces.imaging.types import FaceImage
@@ -101,12 +102,14 @@ def test_a_given_weight_is_kept_and_must_be_a_share():
         hybrid(weight=1.5)
 
 
-def test_its_parts_are_the_plain_cosine_and_the_score_of_volterra():
+def test_its_parts_are_the_cosine_less_shared_flaws_and_the_score_of_volterra():
     model, volterra, data = hybrid().starter(), engine().starter(), faces(PEOPLE, [1])
     vectors, embeddings = model.project(data.prepared), unit_length(model.embed(data.prepared))
     parts = model.score(vectors, Enrolled.grouped(vectors, data.subjects)).parts
     own = volterra.project(data.prepared)
-    assert parts["sface"] == pytest.approx(embeddings @ embeddings.T, abs=1e-5)
+    assert parts["sface"] == pytest.approx(
+        embeddings @ embeddings.T - shared_flaw(embeddings, embeddings), abs=1e-5
+    )
     assert np.array_equal(parts["patches"], volterra.score(own, Enrolled.grouped(own, data.subjects)).total)
 
 

@@ -52,7 +52,8 @@ def test_a_subject_that_the_model_cannot_name_is_no_candidate():
 
 def test_the_report_gives_figures_with_sample_sizes_and_curves():
     report = trained("volterra")[0].report
-    assert (report.learned, report.subjects, report.faces, report.advice) == (True, 20, 100, None)
+    assert (report.learned, report.subjects, report.faces) == (True, 20, 100)
+    assert f"{report.named.value:.0%}" in report.verdict
     for figure in (report.error, report.named, report.false_match_rate):
         assert figure.low <= figure.value <= figure.high
         assert 90 <= figure.samples <= 100

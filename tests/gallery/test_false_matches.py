@@ -74,5 +74,11 @@ def test_strangers_at_the_camera_of_a_few_members_are_not_named():
     assert site.identify([], images_of(yale, list(yale)[3:])).false_matches() <= 0.02
 
 
+def test_a_training_on_a_handful_of_faces_leaves_the_threshold_alone():
+    site = Site("hybrid", casual(5, 1)[0])
+    shipped = site.recognizer.store.fitted.calibration
+    assert site.trained().recognizer.store.fitted.calibration == shipped
+
+
 def test_five_people_are_too_few_to_loosen_the_threshold():
     assert Site("volterra", casual(5, 5)[0]).trained().identify([], passers_by()).false_matches() <= 0.02

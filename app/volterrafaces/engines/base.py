@@ -72,7 +72,7 @@ class PatchVotes:
 class Scores:
     """`total` (m, s) is finite, and higher means more alike. A model that mixes scores names its `parts`.
 
-    `order` (m, s) holds the subjects' places, best first, where a published method dictates them.
+    `order` (m, s) holds the subjects' places, best first, where the model does not go by `total`.
     """
 
     total: Floats

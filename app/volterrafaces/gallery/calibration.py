@@ -15,8 +15,6 @@ from volterrafaces.gallery.scores import REFERENCE_RATE
 
 # The subjects after the first, who show how a probe scores with people whom it is not.
 RIVALS = 4
-# The share of weak rivals' shortfall that counts. To be unlike one person is little proof of being another.
-_CREDIT = 0.4
 
 
 @dataclass(frozen=True)
@@ -25,13 +23,15 @@ class Calibration:
 
     Evidence is a score to the `power`, less `lift` for each deviate that a subject's photos add to it.
     `pairs` is its distribution between two people. `crowd` is the same in a gallery, once the share `follow`
-    of the rivals' excess over their usual level is taken off. `camera` is for a subject who seems to share a
-    camera with the probes when the rest do not, if the model is misled by that.
+    of the rivals' excess over their usual level is taken off, or `credit` of their shortfall added. `camera`
+    is for a subject who seems to share a camera with the probes when the rest do not, if that misleads the
+    model.
     """
 
     power: float
     lift: float
     follow: float
+    credit: float
     pairs: Tail
     crowd: Tail
     camera: Tail | None = None
@@ -50,7 +50,7 @@ class Calibration:
         usual = usual_rivals(self.crowd, max(subjects, len(rivals) + 1))
         # The first few alone may be those who share it.
         excess = max(fmean(rivals[:count]) - fmean(usual[: len(rivals[:count])]) for count in (2, RIVALS))
-        return excess * (self.follow if excess > 0 else _CREDIT)
+        return excess * (self.follow if excess > 0 else self.credit)
 
     def standing(self, evidence: float, subjects: int) -> float:
         """Evidence less its offset, as 0 for a usual rival's and 1 for a match at the reference rate."""
@@ -69,8 +69,8 @@ class Calibration:
         tails = {
             name: Tail(*arrays[name].tolist()) for name in ("pairs", "crowd", "camera") if name in arrays
         }
-        power, lift, follow = (arrays[name].item() for name in ("power", "lift", "follow"))
-        return cls(power, lift, follow, **tails)
+        power, lift, follow, credit = (arrays[name].item() for name in ("power", "lift", "follow", "credit"))
+        return cls(power, lift, follow, credit, **tails)
 
 
 @lru_cache(1024)

@@ -1,11 +1,11 @@
 """The enrolled vectors, kept by subject, and the shortlist of subjects that a probe is scored against."""
 
 import math
-from statistics import median
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import accumulate
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray

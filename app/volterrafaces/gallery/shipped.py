@@ -24,7 +24,7 @@ def _shipped() -> dict[str, dict[str, Calibration]]:
 def starter_calibration(model: Model) -> Calibration:
     parts = _shipped()[model.engine.framing]
     if isinstance(model, HybridModel) and model.weight:
-        return _mixed(parts["network"], parts["patches"], model.weight)
+        return _mixed(parts["network"], parts["patches"], model.sure_weight)
     return parts["patches"]
 
 
@@ -44,6 +44,10 @@ def _mixed(network: Calibration, patches: Calibration, weight: float) -> Calibra
         return mix, other[0] ** 2 / (own[0] ** 2 + other[0] ** 2)
 
     (pairs, _), (crowd, share) = tail(network.pairs, patches.pairs), tail(network.crowd, patches.crowd)
-    lifts = [part.lift / part.crowd.spread for part in (network, patches)]
-    lift = crowd.spread * (lifts[0] + share * (lifts[1] - lifts[0]))
-    return Calibration(1.0, lift, network.follow + share * (patches.follow - network.follow), pairs, crowd)
+
+    def between(a: float, b: float) -> float:
+        return a + share * (b - a)
+
+    lift = crowd.spread * between(*(part.lift / part.crowd.spread for part in (network, patches)))
+    follow, credit = between(network.follow, patches.follow), between(network.credit, patches.credit)
+    return Calibration(1.0, lift, follow, credit, pairs, crowd)

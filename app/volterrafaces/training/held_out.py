@@ -17,7 +17,9 @@ from volterrafaces.training.trials import Trial
 _SHARES = np.array([0.01, 0.02, 0.035, 0.05, 0.075, 0.1])
 # A measured spread may be too low by this share, over the root of the number of people.
 _DOUBT = 1.5
-_FEWEST_PEOPLE = 4
+_FEWEST_PEOPLE, _FEWEST_STRANGERS = 4, 20
+# The best of fewer strangers than this fall well short of the tail, so they cannot show it to be narrower.
+_ENOUGH_STRANGERS = 50
 
 
 def true_strangers(strangers: list[Trial], findings: list[Finding]) -> list[Trial]:
@@ -42,15 +44,20 @@ def refined(shipped: Calibration, strangers: list[Trial], pairs: Sequence[float]
     """The shipped calibration, but for what these strangers clearly contradict."""
     strangers = list({trial.original: trial for trial in strangers if trial.ranking.rivals()}.values())
     people = len({trial.subject for trial in strangers})
-    if people < _FEWEST_PEOPLE:
+    if people < _FEWEST_PEOPLE or len(strangers) < _FEWEST_STRANGERS:
         return shipped
     # One person's faces are far from independent, so only people count.
     doubt = _DOUBT / math.sqrt(people)
     subjects = round(fmean(trial.subjects for trial in strangers))
-    crowd = _within(shipped.crowd, measure_crowd(shipped, strangers), doubt, subjects)
+    # The less a model is swayed by its gallery, the smaller the margin that it needs.
+    margin = doubt * shipped.follow
+    measured = measure_crowd(shipped, strangers)
+    if len(strangers) < _ENOUGH_STRANGERS and measured.spread < shipped.crowd.spread:
+        measured = through(usual_level(measured, subjects), shipped.crowd, subjects)
+    crowd = _within(shipped.crowd, measured, doubt, margin, subjects)
     if not len(pairs):
         return replace(shipped, crowd=crowd)
-    alone = _within(shipped.pairs, measure_pairs(shipped.pairs.bend, pairs), doubt, 1)
+    alone = _within(shipped.pairs, measure_pairs(shipped.pairs.bend, pairs), doubt, margin, 1)
     return replace(shipped, crowd=crowd, pairs=alone)
 
 
@@ -84,11 +91,11 @@ def measure_crowd(like: Calibration, strangers: Sequence[Trial]) -> Tail:
     return tail
 
 
-def _within(shipped: Tail, measured: Tail, doubt: float, subjects: int) -> Tail:
+def _within(shipped: Tail, measured: Tail, doubt: float, margin: float, subjects: int) -> Tail:
     """Less evidence is needed to tighten than to loosen, and either leaves a margin."""
-    spread = min(shipped.spread, measured.spread * (1 + doubt))
+    spread = min(shipped.spread, measured.spread * (1 + margin))
     if measured.spread > shipped.spread * (1 + doubt / 3):
-        spread = measured.spread * (1 + doubt / 2)
+        spread = measured.spread * (1 + margin / 2)
     usual = usual_level(measured, subjects)
-    usual = float(np.clip(usual_level(shipped, subjects), usual, usual + doubt * measured.spread))
+    usual = float(np.clip(usual_level(shipped, subjects), usual, usual + margin**2 * measured.spread))
     return through(usual, replace(measured, spread=spread), subjects)

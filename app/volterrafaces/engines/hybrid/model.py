@@ -16,6 +16,9 @@ from volterrafaces.engines.volterra.model import VolterraModel
 
 # From this weight on, the embedding alone picks a shortlist. Its sketch is a tenth of the size, or less.
 _EMBEDDING_LEADS = 0.25
+# The patches may be best at choosing among the people whom they have learned. To turn strangers away, the
+# network needs this weight.
+_LEAST_SURE_WEIGHT = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,11 @@ class HybridModel(Model):
     weight: float
     adaptation: Adaptation | None = None
     held_out: int = 0
+
+    @property
+    def sure_weight(self) -> float:
+        """SFace's weight in the scores. `weight` orders the candidates."""
+        return max(self.weight, _LEAST_SURE_WEIGHT) if self.weight else 0.0
 
     @cached_property
     def _layout(self) -> VectorLayout:
@@ -57,7 +65,10 @@ class HybridModel(Model):
         if self.adaptation:
             network = cosines(self.adaptation(asked), self.adaptation(known), enrolled.starts)
         parts = {"patches": voted.total, "sface": plain, "network": network}
-        return Scores(mixed(network, voted.total, self.weight), parts, patches=voted.patches)
+        order = None
+        if detailed and self.weight < self.sure_weight:
+            order = (-mixed(network, voted.total, self.weight)).argsort(axis=1, kind="stable")
+        return Scores(mixed(network, voted.total, self.sure_weight), parts, order, voted.patches)
 
     def sketch(self, vectors: Bytes) -> Floats:
         if self.weight < _EMBEDDING_LEADS:
