@@ -46,7 +46,7 @@ def trained():
 
 @pytest.mark.parametrize(
     "change",
-    [lambda face: face // 8, lambda face: np.pad(face, 20, "edge"), lambda face: face[38:102, 14:78]],
+    [lambda face: face // 8, lambda face: np.pad(face, 35, "edge"), lambda face: face[38:102, 14:78]],
     ids=["underexposed", "looser", "tight"],
 )
 def test_exposure_and_framing_leave_a_face_recognisable(change):

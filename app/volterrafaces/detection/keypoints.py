@@ -14,21 +14,30 @@ from volterrafaces.networks.yunet import YuNet
 
 # YuNet's scores: a face at all, and one that is plain to see.
 _LEAST_SCORE, _CLEAR = 0.4, 0.9
+# A small face in a crop must be surer, as a shadow on a tight one can pass for it.
+_IN_LOOSE_CROP = 0.7
 
 
 def keypoints_of(face: FaceImage, yunet: YuNet) -> Points | None:
     """The eyes, the tip of the nose and the mouth's corners, or None if YuNet sees no face there."""
-    height, width = face.pixels.shape[:2]
     if face.alignment:
         a, b, x, y = face.alignment
         found = _looks(yunet, face.pixels, complex(x, y) + complex(a, b) * (0.5 + 0.5j), complex(a, b))
     else:
-        found = [
-            look(yunet, face.pixels, complex(width, height) / 2, complex(0.9 * math.sqrt(width * height)))
-        ]
+        found = [_in_crop(yunet, face.pixels)]
     seen = [each for each in found if each and each.score >= _LEAST_SCORE]
     weights = [each.score**8 for each in seen]
     return np.average([each.keypoints for each in seen], axis=0, weights=weights) if seen else None
+
+
+def _in_crop(yunet: YuNet, pixels: Pixels) -> Candidate | None:
+    """Nothing says how loosely a crop is framed, and one look covers only so many sizes."""
+    height, width = pixels.shape[:2]
+    centre, side = complex(width, height) / 2, math.sqrt(width * height)
+    if face := look(yunet, pixels, centre, complex(0.9 * side)):
+        return face
+    small = look(yunet, pixels, centre, complex(0.55 * side))
+    return small if small and small.size < 0.6 * side and small.score >= _IN_LOOSE_CROP else None
 
 
 def _looks(yunet: YuNet, pixels: Pixels, centre: complex, side: complex) -> list[Candidate | None]:
