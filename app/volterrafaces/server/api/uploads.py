@@ -16,7 +16,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
-from pydantic_core.core_schema import NullableSchema
+from pydantic_core.core_schema import JsonSchema, NullableSchema
 from starlette.datastructures import FormData, UploadFile
 
 from volterrafaces.errors import InvalidError
@@ -29,11 +29,16 @@ from volterrafaces.server.api.parameters import refuse_unknown, single_values
 Options = TypeVar("Options", bound=Input)
 
 
-class _WithoutNull(GenerateJsonSchema):
-    """A query or a form has no null. An option is left out instead."""
+class _AsText(GenerateJsonSchema):
+    """Options as a query or a form holds them."""
 
     def nullable_schema(self, schema: NullableSchema) -> JsonSchemaValue:
+        """There is no null. An option is left out instead."""
         return self.generate_inner(schema["schema"])
+
+    def json_schema(self, schema: JsonSchema) -> JsonSchemaValue:
+        """Swagger UI takes a field with a media type for a file."""
+        return {"type": "string"}
 
 
 class _Upload(Generic[Options]):
@@ -52,9 +57,7 @@ class _Upload(Generic[Options]):
         """Each option is shown in one place, so that /docs does not send it twice."""
         options = {
             name: {key: value for key, value in schema.items() if value is not None and key != "title"}
-            for name, schema in self._model.model_json_schema(schema_generator=_WithoutNull)[
-                "properties"
-            ].items()
+            for name, schema in self._model.model_json_schema(schema_generator=_AsText)["properties"].items()
         }
         in_query, in_form = (options, {}) if self.raw_types else ({}, options)
         # Swagger UI fills a form's field with the word "string", unless it has an example.
