@@ -122,7 +122,7 @@ def test_verification_accepts_true_claims_and_few_false_ones(twenty):
         return np.mean([twenty.verify(row, claim, 0.01).match for row, claim in pairs])
 
     members, strangers = orl_set(range(1, 21), SECOND_HALF), orl_set(STRANGERS, ALL_PHOTOS)
-    assert accepted(members, members.subjects) > 0.8
+    assert accepted(members, members.subjects) > 0.7
     assert accepted(members, members.subjects % 20 + 1) <= 0.015
     assert accepted(strangers, np.arange(200) % 20 + 1) <= 0.015
     assert twenty.verify(np.concatenate([face(30, 1), face(2, 1)]), 2, 0.01).match

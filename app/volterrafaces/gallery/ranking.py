@@ -83,10 +83,8 @@ def claim_score(ranking: Ranking, subject: int, calibration: Calibration, subjec
     """The score for a claim to be `subject`, which gives a stranger one chance."""
     place = ranking.subjects.index(subject)
     evidence, rivals = ranking.evidence[place], ranking.rivals(place)
-    chances = [calibration.tail(rivals).chance(evidence - calibration.offset(rivals, subjects))]
-    # `crowd` is measured on first candidates, among enough rivals.
-    if place or len(rivals) < RIVALS:
-        chances.append(calibration.pairs.chance(evidence))
-    if ranking.uniform[place] and calibration.camera:
-        chances.append(calibration.camera.chance(evidence))
-    return score_of(max(chances))
+    alone = calibration.camera if ranking.uniform[place] and calibration.camera else calibration.pairs
+    in_gallery = calibration.tail(rivals).chance(evidence - calibration.offset(rivals, subjects))
+    # To come first among several subjects is evidence too.
+    is_first = not place and len(rivals) >= RIVALS
+    return score_of(max(in_gallery, alone.chance(evidence) / (2 if is_first else 1)))
