@@ -160,7 +160,7 @@ def table(scenario, splits, seed):
             file=sys.stderr,
             flush=True,
         )
-    return text
+    return f"{text}\n\nSplits: {splits}."
 
 
 def pooled_table(pooled, looser):
