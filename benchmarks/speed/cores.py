@@ -5,12 +5,10 @@ import re
 import selectors
 import socket
 import time
-from contextlib import suppress
+from contextlib import contextmanager
 from itertools import cycle
 from statistics import mean
 from tempfile import TemporaryDirectory
-
-import psutil
 
 from benchmarks.speed.lfw import framed, members
 from benchmarks.speed.measuring import times
@@ -51,22 +49,27 @@ def _is_whole(reply):
     return body and len(body) == int(re.search(rb"content-length: (\d+)", head)[1])
 
 
-def _confine(server, count):
-    for thread in psutil.Process(server.process.pid).threads():
-        with suppress(ProcessLookupError):
-            os.sched_setaffinity(thread.id, sorted(os.sched_getaffinity(0))[:count])
+@contextmanager
+def _confined(folder, cores):
+    """From its start, since OpenVINO puts back the cores that a process had when it was loaded."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:cores])
+    with Server(folder, "--no-trainer", models_dir=network_files()) as server:
+        os.sched_setaffinity(0, allowed)
+        yield server
 
 
 def run():
     gallery, probes = members(PEOPLE)
-    images, rates = [framed(image, 640, 480) for _, image in probes[:40]], {1: [], 2: []}
-    with TemporaryDirectory() as folder, Server(folder, "--no-trainer", models_dir=network_files()) as server:
-        collection = Collection.create(server.http, engine="hybrid", framing="photos")
+    images = [framed(image, 640, 480) for _, image in probes[:40]]
+    with TemporaryDirectory() as folder, _confined(folder, 1) as one, _confined(folder, 2) as two:
+        collection = Collection.create(two.http, engine="hybrid", framing="photos")
         for name, image in gallery.items():
             collection.enroll(name, image, pick="central")
-        _throughput(server, collection.path, images)
-        for count in [*rates] * ROUNDS:
-            _confine(server, count)
-            rates[count].append(_throughput(server, collection.path, images))
+        # The first round is the warm-up.
+        rounds = [
+            [_throughput(each, collection.path, images) for each in (one, two)] for _ in range(1 + ROUNDS)
+        ]
+    rates = dict(enumerate(zip(*rounds[1:], strict=True), 1))
     rows = [[count, f"{mean(each):.0f}", times(mean(each) / mean(rates[1]))] for count, each in rates.items()]
     return markdown_table(["Cores", "640x480 photos a second", "Speed"], rows)
