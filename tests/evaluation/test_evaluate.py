@@ -103,6 +103,18 @@ def test_people_in_the_test_data_who_are_not_enrolled_are_the_strangers(folder, 
     assert page.index("<td>twin</td>") < page.index("<td>s6</td>")
 
 
+def test_copies_of_an_enrolled_photo_do_not_count_towards_the_share_named(tmp_path):
+    copies = {
+        f"s{p}/{n}.jpg": encode(orl_pixels(p, 1), "JPEG", quality=70 + n)
+        for p in range(1, 5)
+        for n in range(3)
+    }
+    (found,) = results(
+        write(tmp_path, copies), "--engine", "eigenfaces", "--train-per-person", 1, "--splits", 1
+    )
+    assert (found["error_percent"], found["named_percent"]) == (0, None)
+
+
 def test_a_members_photo_with_no_face_found_counts_as_not_named(tmp_path):
     write(tmp_path / "in", {f"ada/{shot}.png": orl_photo((5, shot)) for shot in (1, 2)})
     write(

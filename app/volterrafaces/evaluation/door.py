@@ -9,7 +9,9 @@ import numpy as np
 from volterrafaces.answers import Detection, IdentifiedFace
 from volterrafaces.core.types import Ints, Progress, no_progress
 from volterrafaces.detection.choice import Search
-from volterrafaces.engines.base import Engine
+from volterrafaces.engines.base import Engine, TrainingSet
+from volterrafaces.engines.registry import create_engine
+from volterrafaces.engines.sampling import draw_sample
 from volterrafaces.errors import InvalidError
 from volterrafaces.evaluation.protocol import Experiment
 from volterrafaces.recognizer import Recognizer
@@ -62,13 +64,24 @@ def measure_door(
     door, labels = Door(rate, halved=experiment.fixed_probes is None), experiment.labels
     rng = np.random.default_rng(experiment.protocol.seed)
     galleries = [split.gallery for split in islice(experiment.splits(size), SPLITS)]
+    originals = _originals(experiment) if door.halved else np.arange(len(labels))
     for done, gallery in enumerate(galleries, 1):
         members = rng.permutation(np.unique(labels[gallery]))
         members = members[: -(-len(members) // 2)] if door.halved else members
         recognizer = _trained(experiment, engine, gallery[np.isin(labels[gallery], members)], door)
-        door.attempts.extend(_attempts(experiment, recognizer, gallery, members, rng))
+        # A copy of an enrolled photo, or the next frame of its burst, would be named too easily.
+        seen = np.flatnonzero(np.isin(originals, originals[gallery]))
+        door.attempts.extend(_attempts(experiment, recognizer, experiment.unseen(seen), members, rng))
         progress(done / len(galleries))
     return door
+
+
+def _originals(experiment: Experiment) -> Ints:
+    """For each row, the first of its near-duplicates. One engine tells, so that all meet the same probes."""
+    rows, engine = np.arange(len(experiment.labels)), create_engine("volterra", {}, experiment.framing)
+    everything = TrainingSet(experiment.prepared(engine, rows), experiment.labels)
+    sample = draw_sample(engine, everything, len(rows), len(rows))
+    return sample.originals[sample.rows.argsort()]
 
 
 def _trained(experiment: Experiment, engine: Engine, rows: Ints, door: Door) -> Recognizer:
@@ -88,12 +101,11 @@ def _trained(experiment: Experiment, engine: Engine, rows: Ints, door: Door) -> 
 
 
 def _attempts(
-    experiment: Experiment, recognizer: Recognizer, gallery: Ints, members: Ints, rng: np.random.Generator
+    experiment: Experiment, recognizer: Recognizer, rows: Ints, members: Ints, rng: np.random.Generator
 ) -> Iterator[Attempt]:
     """A member's photo in which no face was found counts as not named. A stranger's does not count."""
     names = {experiment.names[label] for label in members}
     faceless = [Attempt(source, person, True) for source, person in experiment.faceless if person in names]
-    rows = experiment.unseen(gallery)
     drawn = np.sort(rng.permutation(len(rows) + len(faceless))[: experiment.protocol.max_probes])
     asked = rows[drawn[drawn < len(rows)]]
     for row, answer in zip(asked, experiment.identify(recognizer, asked), strict=True):
