@@ -13,6 +13,7 @@ from uuid import uuid4
 import httpx
 import numpy as np
 import pytest
+from PIL import Image
 
 from scripts.harness.api_client import Collection, ok, refused
 from scripts.harness.data import encode, orl, orl_photo, orl_pixels
@@ -140,7 +141,7 @@ def test_an_export_is_a_manifest_and_ordinary_images(small_export):
     assert (manifest["version"], manifest["subject_count"], manifest["face_count"]) == (2, 2, 4)
     face = json.loads(small_export["faces.jsonl"].splitlines()[0])
     stored = small_export[f"faces/{face['subject_id']}/{face['id']}.png"]
-    assert stored == encode(orl_pixels(1, 1), compress_level=1)
+    np.testing.assert_array_equal(Image.open(io.BytesIO(stored), formats=["PNG"]), orl_pixels(1, 1))
 
 
 def test_an_export_that_was_saved_again_in_an_editor_imports_the_same(sqlite_server, small_export):
