@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from volterrafaces.engines.base import Arrays, Model
 from volterrafaces.engines.registry import create_engine, starter_for
+from volterrafaces.errors import InvalidError
 from volterrafaces.gallery.calibration import Calibration
 from volterrafaces.gallery.released import converted
 from volterrafaces.gallery.shipped import starter_calibration
@@ -39,9 +41,12 @@ def describe_model(collection: Collection, model: Model, *, learned: bool, chang
 def features_in_use(session: Session, collection: Collection) -> set[str]:
     """The keys of the features that the collection's engine, or a model that it keeps, reads."""
     kept = ModelVersion.collection_pk == collection.pk, ModelVersion.version.is_not(None)
-    engine = create_engine(collection.engine, collection.options, cast(Framing, collection.framing))
-    listed = " ".join(session.scalars(select(ModelVersion.preparation).where(*kept)))
-    return {*listed.split(), *(feature.key for feature in engine.features)}
+    keys = set(" ".join(session.scalars(select(ModelVersion.preparation).where(*kept))).split())
+    # A training that failed on the collection's options must still be able to end.
+    with suppress(InvalidError):
+        engine = create_engine(collection.engine, collection.options, cast(Framing, collection.framing))
+        keys |= {feature.key for feature in engine.features}
+    return keys
 
 
 def _pieces(arrays: Arrays) -> Iterator[dict[str, Any]]:
