@@ -198,6 +198,15 @@ def test_train_shows_progress_and_the_report(shell, gallery):
     assert all(line in out for line in [report["verdict"], *report["notes"], report["advice"] or ""])
 
 
+def test_check_lists_the_findings_and_dismisses_one(shell, sqlite_server):
+    collection = Collection.create(sqlite_server.http).enroll_orl([1, 2], [1])
+    collection.train()
+    first, second = json.loads(shell.run("check", "-c", collection.name, "--json")[0])
+    assert "Left: 1." in shell.run("check", "-c", collection.name, "--dismiss", first["id"])[0]
+    _, row = shell.run("check", "-c", collection.name)[0].splitlines()
+    assert row.split()[:2] == [second["id"], second["subject"]]
+
+
 def test_identify_gives_a_table_or_json(shell, gallery):
     shell.write({"in/a.png": orl(1, 1), "in/deep/b.png": orl(2, 1), "in/notes.txt": b"x", "bad.jpg": b"x"})
     shell.write({"in/README": b"x"})
