@@ -20,11 +20,13 @@ _SLOW_NAMES = {
     "postgres",
     "postgres_url",
     "service",
+    "site",
     "subprocess",
 }
 # So is a test in these files, which fit models or strain the service. Mark any other with `slow`.
 _SLOW_FILES = (
     *("*training*", "*hybrid*", "*volterra*", "*published*", "*estimator*", "*archives*"),
+    "api/*gallery_check*",
     *("cli/*", "evaluation/*", "operations/*", "training/*"),
 )
 
