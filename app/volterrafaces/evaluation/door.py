@@ -9,9 +9,7 @@ import numpy as np
 from volterrafaces.answers import Detection, IdentifiedFace
 from volterrafaces.core.types import Ints, Progress, no_progress
 from volterrafaces.detection.choice import Search
-from volterrafaces.engines.base import Engine, TrainingSet
-from volterrafaces.engines.registry import create_engine
-from volterrafaces.engines.sampling import draw_sample
+from volterrafaces.engines.base import Engine
 from volterrafaces.errors import InvalidError
 from volterrafaces.evaluation.protocol import Experiment
 from volterrafaces.recognizer import Recognizer
@@ -64,7 +62,7 @@ def measure_door(
     door, labels = Door(rate, halved=experiment.fixed_probes is None), experiment.labels
     rng = np.random.default_rng(experiment.protocol.seed)
     galleries = [split.gallery for split in islice(experiment.splits(size), SPLITS)]
-    originals = _originals(experiment) if door.halved else np.arange(len(labels))
+    originals = experiment.originals if door.halved else np.arange(len(labels))
     for done, gallery in enumerate(galleries, 1):
         members = rng.permutation(np.unique(labels[gallery]))
         members = members[: -(-len(members) // 2)] if door.halved else members
@@ -74,14 +72,6 @@ def measure_door(
         door.attempts.extend(_attempts(experiment, recognizer, experiment.unseen(seen), members, rng))
         progress(done / len(galleries))
     return door
-
-
-def _originals(experiment: Experiment) -> Ints:
-    """For each row, the first of its near-duplicates. One engine tells, so that all meet the same probes."""
-    rows, engine = np.arange(len(experiment.labels)), create_engine("volterra", {}, experiment.framing)
-    everything = TrainingSet(experiment.prepared(engine, rows), experiment.labels)
-    sample = draw_sample(engine, everything, len(rows), len(rows))
-    return sample.originals[sample.rows.argsort()]
 
 
 def _trained(experiment: Experiment, engine: Engine, rows: Ints, door: Door) -> Recognizer:

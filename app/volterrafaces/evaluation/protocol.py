@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import get_args
 
 import numpy as np
@@ -12,7 +13,8 @@ from volterrafaces.core.types import Floats, Ints, Progress, no_progress
 from volterrafaces.engines.base import Engine, Model, TrainingSet
 from volterrafaces.engines.features import Prepared
 from volterrafaces.engines.papers.published import PublishedModel
-from volterrafaces.engines.registry import EngineName
+from volterrafaces.engines.registry import EngineName, create_engine
+from volterrafaces.engines.sampling import draw_sample
 from volterrafaces.errors import InvalidError
 from volterrafaces.evaluation.data import Dataset
 from volterrafaces.recognizer import Recognizer
@@ -113,6 +115,15 @@ class Experiment:
     def prepared(self, engine: Engine, rows: Ints) -> Prepared:
         """A face keeps its features, so they are computed once for all splits."""
         return engine.prepare([self.samples[row].face for row in rows])
+
+    @cached_property
+    def originals(self) -> Ints:
+        """For each row, the first of its near-duplicates. One engine tells, so all meet the same probes."""
+        rows, engine = np.arange(len(self.labels)), create_engine("volterra", {}, self.framing)
+        sample = draw_sample(
+            engine, TrainingSet(self.prepared(engine, rows), self.labels), len(rows), len(rows)
+        )
+        return sample.originals[sample.rows.argsort()]
 
     def people(self, train_per_person: int | None) -> list[int]:
         """Those who have enough faces to take part. Raises if that leaves no experiment."""
